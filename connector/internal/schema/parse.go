@@ -1,0 +1,202 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// The validator turns every number into a big.Rat, at a cost that grows faster
+// than these two.
+const (
+	maxNumberLength = 1000
+	maxExponent     = 400
+)
+
+var (
+	errTooDeep   = errors.New("too deep")
+	errDuplicate = errors.New("duplicate key; send it once")
+	errEncoding  = errors.New("invalid UTF-8 or an unpaired surrogate")
+	errNumber    = fmt.Errorf("number out of range; use at most %d characters and an exponent within ±%d", maxNumberLength, maxExponent)
+	errSyntax    = errors.New("not valid JSON")
+)
+
+// A parseError is one of the errors above and the place where it arose.
+type parseError struct {
+	err  error
+	path path
+}
+
+func (e *parseError) under(step any) *parseError {
+	e.path = slices.Insert(e.path, 0, step)
+	return e
+}
+
+func (e *parseError) reason(maxDepth int) string {
+	if errors.Is(e.err, errTooDeep) {
+		return fmt.Sprintf("nested deeper than %d levels", maxDepth)
+	}
+	return e.err.Error()
+}
+
+// refusal words e for a text that was found at the given place.
+func (e *parseError) refusal(at path, maxDepth int) *Error {
+	return &Error{
+		Message:  slices.Concat(at, e.path).label(e.reason(maxDepth)),
+		TooLarge: errors.Is(e.err, errTooDeep),
+	}
+}
+
+// A parser builds the validator's form of a JSON text from jsontext's tokens.
+type parser struct {
+	input   bytes.Buffer
+	decoder jsontext.Decoder
+}
+
+var parsers = sync.Pool{New: func() any { return new(parser) }}
+
+// parse returns nil, a bool, a string, a json.Number, a []any or a
+// map[string]any.
+func parse(raw []byte, maxDepth int) (any, *parseError) {
+	p := parsers.Get().(*parser)
+	defer func() {
+		p.reset(nil)
+		parsers.Put(p)
+	}()
+	p.reset(raw)
+	v, bad := p.value(maxDepth)
+	if bad != nil {
+		return nil, bad
+	}
+	if len(bytes.TrimLeft(p.decoder.UnreadBuffer(), whitespace)) > 0 {
+		return nil, &parseError{err: errSyntax}
+	}
+	return v, nil
+}
+
+const whitespace = " \t\r\n"
+
+func (p *parser) reset(raw []byte) {
+	// The decoder reads a bytes.Buffer in place. Duplicates show in the maps
+	// that are built anyway, so it need not track names as well.
+	p.input = *bytes.NewBuffer(raw)
+	p.decoder.Reset(&p.input, jsontext.AllowDuplicateNames(true))
+}
+
+func (p *parser) value(depthLeft int) (any, *parseError) {
+	token, err := p.decoder.ReadToken()
+	if err != nil {
+		return nil, malformed(err)
+	}
+	return p.rest(token, depthLeft)
+}
+
+// rest reads the value that token begins.
+func (p *parser) rest(token jsontext.Token, depthLeft int) (any, *parseError) {
+	switch kind := token.Kind(); {
+	case kind == '"':
+		return token.String(), nil
+	case kind == '0':
+		literal := token.String()
+		if !affordable(literal) {
+			return nil, &parseError{err: errNumber}
+		}
+		return json.Number(literal), nil
+	case kind == 't', kind == 'f':
+		return kind == 't', nil
+	case kind == 'n':
+		return nil, nil
+	case depthLeft <= 0:
+		return nil, &parseError{err: errTooDeep}
+	case kind == '{':
+		return p.object(depthLeft - 1)
+	}
+	return p.array(depthLeft - 1)
+}
+
+func (p *parser) object(depthLeft int) (any, *parseError) {
+	object := map[string]any{}
+	for {
+		token, err := p.decoder.ReadToken()
+		if err != nil {
+			return nil, malformed(err)
+		}
+		if token.Kind() == '}' {
+			return object, nil
+		}
+		key := token.String()
+		v, bad := p.value(depthLeft)
+		if bad != nil {
+			return nil, bad.under(key)
+		}
+		before := len(object)
+		if object[key] = v; len(object) == before {
+			return nil, &parseError{err: errDuplicate, path: path{key}}
+		}
+	}
+}
+
+func (p *parser) array(depthLeft int) (any, *parseError) {
+	array := []any{}
+	for {
+		token, err := p.decoder.ReadToken()
+		if err != nil {
+			return nil, malformed(err).under(len(array))
+		}
+		if token.Kind() == ']' {
+			return array, nil
+		}
+		v, bad := p.rest(token, depthLeft)
+		if bad != nil {
+			return nil, bad.under(len(array))
+		}
+		array = append(array, v)
+	}
+}
+
+// malformed sorts the decoder's errors, which have no exported identity and
+// whose text quotes the input.
+func malformed(err error) *parseError {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && !errors.Is(err, io.ErrUnexpectedEOF) {
+		if text := syntax.Err.Error(); strings.Contains(text, "UTF-8") || strings.Contains(text, "surrogate") {
+			return &parseError{err: errEncoding}
+		}
+	}
+	return &parseError{err: errSyntax}
+}
+
+func affordable(number string) bool {
+	if len(number) > maxNumberLength {
+		return false
+	}
+	e := strings.IndexAny(number, "eE")
+	if e < 0 {
+		return true
+	}
+	exponent, err := strconv.Atoi(number[e+1:])
+	return err == nil && -maxExponent <= exponent && exponent <= maxExponent
+}
+
+// opens tells what kind of JSON value text would be, by its first character.
+func opens(text string) kinds {
+	switch first, _ := utf8.DecodeRuneInString(strings.TrimLeft(text, whitespace)); {
+	case first == '{':
+		return objectKind
+	case first == '[':
+		return arrayKind
+	case first == 't', first == 'f':
+		return booleanKind
+	case first == '-', '0' <= first && first <= '9':
+		return numberKind
+	}
+	return 0
+}

@@ -1,0 +1,105 @@
+package schema
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+)
+
+// A repairer undoes the slips that models make in the form of a value. It
+// changes only what the schema is sure to refuse, and only where one reading
+// is possible.
+type repairer struct {
+	*outline
+	maxDepth int
+	path     path
+	changed  bool
+	// refusal is set when JSON inside a string breaks a rule of parse.
+	refusal *Error
+}
+
+// value returns v repaired to suit all of schemas. Objects and arrays are
+// changed in place.
+func (r *repairer) value(schemas []*jsonschema.Schema, v any) any {
+	if len(schemas) == 0 || r.refusal != nil {
+		return v
+	}
+	if text, ok := v.(string); ok {
+		v = r.unquote(schemas, text, v)
+	}
+	switch container := v.(type) {
+	case map[string]any:
+		r.object(r.applying(schemas, v), container)
+	case []any:
+		schemas = r.applying(schemas, v)
+		for i, item := range container {
+			container[i] = r.child(i, itemSchemas(schemas, i), item)
+		}
+	}
+	return v
+}
+
+func (r *repairer) child(step any, schemas []*jsonschema.Schema, v any) any {
+	r.path = append(r.path, step)
+	v = r.value(schemas, v)
+	r.path = r.path[:len(r.path)-1]
+	return v
+}
+
+func (r *repairer) object(schemas []*jsonschema.Schema, object map[string]any) {
+	for _, key := range sortedKeys(object) {
+		member, declared := memberSchemas(schemas, key)
+		if declared && r.placeholder(member, object[key]) && !requires(schemas, key) {
+			delete(object, key)
+			r.changed = true
+			continue
+		}
+		object[key] = r.child(key, member, object[key])
+	}
+}
+
+func requires(schemas []*jsonschema.Schema, key string) bool {
+	return slices.ContainsFunc(schemas, func(s *jsonschema.Schema) bool { return slices.Contains(s.Required, key) })
+}
+
+// placeholder reports whether v can only be a way of saying "no value".
+func (r *repairer) placeholder(schemas []*jsonschema.Schema, v any) bool {
+	switch admitted := r.admits(schemas...); v {
+	case nil:
+		return admitted&nullKind == 0
+	case "":
+		return admitted&freeText == 0 && admitted&(numberKind|booleanKind|stringKind) != 0 && r.refusesText(schemas, "")
+	}
+	return false
+}
+
+// refusesText reports whether text is sure to be refused as a string.
+func (r *repairer) refusesText(schemas []*jsonschema.Schema, text string) bool {
+	if admitted := r.admits(schemas...); admitted&stringKind == 0 || admitted&freeText != 0 {
+		return admitted&stringKind == 0
+	}
+	return slices.ContainsFunc(schemas, func(s *jsonschema.Schema) bool { return s.Validate(text) != nil })
+}
+
+// unquote returns the JSON value that text spells, if the schemas want that
+// kind of value and no such string. Otherwise it returns original.
+func (r *repairer) unquote(schemas []*jsonschema.Schema, text string, original any) any {
+	kind := opens(text)
+	if r.admits(schemas...)&kind == 0 || !r.refusesText(schemas, text) {
+		return original
+	}
+	if kind&(numberKind|booleanKind) != 0 && strings.ContainsAny(text, whitespace) {
+		return original
+	}
+	v, bad := parse([]byte(text), r.maxDepth-len(r.path))
+	if bad != nil {
+		if !errors.Is(bad.err, errSyntax) {
+			r.refusal = bad.refusal(r.path, r.maxDepth)
+		}
+		return original
+	}
+	r.changed = true
+	return v
+}
