@@ -1,0 +1,142 @@
+package connector
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"reflect"
+	"sync"
+
+	"github.com/mcp-connectors/mcp-connectors/connector/internal/gotype"
+	"github.com/mcp-connectors/mcp-connectors/connector/internal/schema"
+)
+
+// Handler is a tool's code together with its schemas. [Func] and [Raw] make one.
+type Handler interface {
+	// Schemas returns the schemas as clients see them.
+	Schemas() Schemas
+	compiled() *handler
+}
+
+// Schemas are a tool's JSON Schemas. Output is nil for a tool with no structured result.
+type Schemas struct {
+	Input, Output json.RawMessage
+}
+
+// Func makes a handler from a typed function.
+//
+// In is a struct, or a map with string keys. The input schema comes from its
+// json and jsonschema tags, and unknown keys are refused.
+//
+// Out decides the form of the result. A string is sent as text. A struct is
+// sent as JSON text and as structured content, and gives the tool an output
+// schema. A [*Result] or a [Content] is sent as it is. Any other value is sent
+// as JSON text.
+//
+// Mistakes in either type are reported by [Define].
+func Func[In, Out any](fn func(ctx context.Context, call *Call, in In) (Out, error)) Handler {
+	h := newHandler(fn, func(arguments []byte) (in In, err error) {
+		err = gotype.Decode(arguments, &in)
+		return in, err
+	})
+	if input, err := gotype.Input(reflect.TypeFor[In]()); err != nil {
+		h.refuse("input", err)
+	} else {
+		h.schemas.Input = input.JSON
+		h.input = compileLazily(input.JSON, schema.Options{Defaults: input.Defaults})
+	}
+	h.deriveOutput(reflect.TypeFor[Out]())
+	return h
+}
+
+// Raw makes a handler from hand-written JSON Schemas. The function receives the
+// arguments as the JSON object that passed validation; what happens to unknown
+// keys is up to the schema. Results are as for [Func], except that with an
+// output schema any JSON value is also structured content and must match it.
+func Raw[Out any](schemas Schemas, fn func(ctx context.Context, call *Call, arguments json.RawMessage) (Out, error)) Handler {
+	h := newHandler(fn, func(arguments []byte) (json.RawMessage, error) {
+		return bytes.Clone(arguments), nil // The transport reuses its buffer.
+	})
+	h.schemas.Input, h.input = h.compileWritten("input schema", schemas.Input)
+	if len(schemas.Output) > 0 {
+		h.schemas.Output, h.output = h.compileWritten("output schema", schemas.Output)
+	} else {
+		h.deriveOutput(reflect.TypeFor[Out]())
+	}
+	return h
+}
+
+type handler struct {
+	schemas  Schemas
+	problems problems
+	// output is nil when no result can break the output schema.
+	input, output validator
+	// accept decodes valid arguments and returns the call that is ready to run.
+	accept func(arguments []byte, limits schema.Limits) (invocation, error)
+	// bound names the arguments that a Shape has fixed.
+	bound []string
+}
+
+type (
+	validator  func() (*schema.Schema, error)
+	invocation func(ctx context.Context, call *Call) (any, error)
+)
+
+func newHandler[In, Out any](fn func(context.Context, *Call, In) (Out, error), decode func([]byte) (In, error)) *handler {
+	h := &handler{accept: func(arguments []byte, _ schema.Limits) (invocation, error) {
+		in, err := decode(arguments)
+		return func(ctx context.Context, call *Call) (any, error) { return fn(ctx, call, in) }, err
+	}}
+	if fn == nil {
+		h.problems.addf("the handler's function is nil")
+	}
+	return h
+}
+
+func (h *handler) compiled() *handler { return h }
+
+func (h *handler) Schemas() Schemas {
+	return Schemas{Input: bytes.Clone(h.schemas.Input), Output: bytes.Clone(h.schemas.Output)}
+}
+
+func (h *handler) refuse(part string, err error) {
+	var found problems
+	found.add(err)
+	h.problems = append(h.problems, found.within("%s", part)...)
+}
+
+func (h *handler) deriveOutput(out reflect.Type) {
+	content := reflect.TypeFor[Content]()
+	if out == reflect.TypeFor[*Result]() || out == reflect.TypeFor[Result]() || out == reflect.SliceOf(content) || out.Implements(content) {
+		return
+	}
+	output, err := gotype.Output(out)
+	if err != nil {
+		h.refuse("output", err)
+	} else if output != nil {
+		h.schemas.Output = output.JSON
+		if output.Checked {
+			h.output = compileLazily(output.JSON, schema.Options{})
+		}
+	}
+}
+
+func (h *handler) compileWritten(part string, written []byte) ([]byte, validator) {
+	if len(written) == 0 {
+		h.problems.addf(`%s: it is empty; write {"type":"object"} to accept any arguments`, part)
+		return nil, nil
+	}
+	portable, err := schema.Portable(written)
+	compile := compileLazily(portable, schema.Options{})
+	if err == nil {
+		_, err = compile()
+	}
+	h.refuse(part, err)
+	return portable, compile
+}
+
+// compileLazily keeps start-up quick and small: most tools of a large server
+// are never called, and a generated schema is known to compile.
+func compileLazily(source []byte, opts schema.Options) validator {
+	return sync.OnceValues(func() (*schema.Schema, error) { return schema.Compile(source, opts) })
+}

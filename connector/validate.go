@@ -1,0 +1,51 @@
+package connector
+
+import (
+	"errors"
+
+	"github.com/mcp-connectors/mcp-connectors/connector/internal/gotype"
+	"github.com/mcp-connectors/mcp-connectors/connector/internal/schema"
+)
+
+// schemaRefusal marks an error as this call's own validation failure, as
+// opposed to one that a handler passes on from a call of its own.
+type schemaRefusal string
+
+func (r schemaRefusal) Error() string { return string(r) }
+
+func (o *CallOptions) limits() schema.Limits {
+	return schema.Limits{MaxDepth: o.MaxDepth, NoRepair: o.NoRepair}
+}
+
+// validate checks, repairs and decodes arguments.
+func (h *handler) validate(arguments []byte, limits schema.Limits) (invocation, error) {
+	if err := h.refuseBound(arguments); err != nil {
+		return nil, err
+	}
+	input, err := h.input()
+	if err != nil {
+		return nil, err
+	}
+	valid, err := input.Arguments(arguments, limits)
+	if err != nil {
+		return nil, asRefusal(err)
+	}
+	invoke, err := h.accept(valid, limits)
+	if err != nil {
+		return nil, asRefusal(err)
+	}
+	return invoke, nil
+}
+
+func asRefusal(err error) error {
+	if invalid, ok := errors.AsType[*schema.Error](err); ok {
+		if invalid.TooLarge {
+			return &Error{Code: TooLarge, Reason: invalid.Message}
+		}
+		return schemaRefusal(invalid.Message)
+	}
+	if field, ok := errors.AsType[*gotype.FieldError](err); ok {
+		return schemaRefusal(field.Error())
+	}
+	return err
+}
