@@ -1,0 +1,121 @@
+package mount
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/mcp-connectors/mcp-connectors/connector"
+	"github.com/mcp-connectors/mcp-connectors/mount/internal/front"
+)
+
+// AddTo adds the tools to an mcp-go server that has resources, prompts or tools
+// of its own, and keeps them current until s closes. It refuses to replace a tool.
+//
+// Calls keep their validation, policy, limits and audit, but the transport is
+// the other server's: it must identify callers (see [WithCaller]) and pass on
+// [Server.Instructions].
+func (s *Server) AddTo(target *server.MCPServer) error {
+	if s.opts.Auth != nil {
+		return errors.New("Options.Auth cannot guard another server's transport; authenticate there, and use WithCaller")
+	}
+	added := s.await(s.lifetime, "")
+	for _, tool := range added.tools {
+		if target.GetTool(tool.Name) != nil {
+			return fmt.Errorf("the server already has a tool named %q", tool.Name)
+		}
+	}
+	if s.opts.Policy != nil {
+		server.WithToolFilter(s.filterTools)(target)
+	}
+	ours := s.mirror(target, nil, added)
+	if s.live {
+		s.watchers.Go(func() {
+			for {
+				select {
+				case <-added.replaced:
+				case <-s.lifetime.Done():
+					return
+				}
+				last := added
+				if added = s.catalog.Load(); !slices.Equal(last.joined, added.joined) {
+					ours = s.mirror(target, ours, added)
+				}
+			}
+		})
+	}
+	return nil
+}
+
+// mirror brings target up to date, given the names that are ours, and returns the new names.
+func (s *Server) mirror(target *server.MCPServer, ours []string, current *catalog) (names []string) {
+	var tools []server.ServerTool
+	for _, tool := range current.tools {
+		if target.GetTool(tool.Name) != nil && !slices.Contains(ours, tool.Name) {
+			s.opts.Logger.Warn("not serving", "cause", tool.problem(errors.New("the other server has a tool of this name")).Error())
+			continue
+		}
+		var described mcp.Tool
+		_ = json.Unmarshal(tool.JSON, &described) // Only icons and _meta can be amiss, and are then left out.
+		schemas := tool.Handler.Schemas()
+		tools, names = append(tools, server.ServerTool{Handler: s.handleForeign, Tool: mcp.Tool{
+			Name: tool.Name, Title: tool.Title, Description: tool.Description, Annotations: tool.annotations(),
+			RawInputSchema: schemas.Input, RawOutputSchema: schemas.Output, Icons: described.Icons, Meta: described.Meta,
+		}}), append(names, tool.Name)
+	}
+	if gone := slices.DeleteFunc(ours, func(name string) bool { return current.byName[name] != nil }); len(gone) > 0 {
+		target.DeleteTools(gone...)
+	}
+	target.AddTools(tools...)
+	return names
+}
+
+// filterTools applies the policy to what the other server lists and routes.
+func (s *Server) filterTools(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
+	caller, _ := callerOf(ctx)
+	current := s.catalog.Load()
+	return slices.DeleteFunc(slices.Clone(tools), func(listed mcp.Tool) bool {
+		tool := current.byName[listed.Name]
+		return tool != nil && !s.allows(ctx, caller, tool)
+	})
+}
+
+// handleForeign runs a call that the other server has received.
+func (s *Server) handleForeign(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	m := &front.Message{ID: []byte("0"), Name: req.Params.Name, Arguments: req.Params.RawArguments}
+	if m.Arguments == nil {
+		var err error
+		if m.Arguments, err = json.Marshal(req.Params.Arguments); err != nil {
+			return nil, err
+		}
+	}
+	m.Trace.Parent, _ = req.Params.Meta.GetMetaField("traceparent").(string)
+	m.Trace.State, _ = req.Params.Meta.GetMetaField("tracestate").(string)
+	var progress func(connector.Progress)
+	if meta, carrier := req.Params.Meta, server.ServerFromContext(ctx); meta != nil && meta.ProgressToken != nil && carrier != nil {
+		progress = func(p connector.Progress) {
+			params := map[string]any{"progressToken": meta.ProgressToken, "progress": p.Done, "message": p.Message}
+			if p.Total > 0 {
+				params["total"] = p.Total
+			}
+			_ = carrier.SendNotificationToClient(ctx, string(mcp.MethodNotificationProgress), params) // Progress may be lost.
+		}
+	}
+	x := s.newExchange(ctx, m, "")
+	x.ID = nil
+	out := x.wait(progress)
+	if out.reply == nil {
+		return nil, ctx.Err()
+	}
+	defer out.reply.recycle()
+	var reply struct{ Result *mcp.CallToolResult }
+	if err := json.Unmarshal(out.reply.data, &reply); err != nil || reply.Result != nil {
+		return reply.Result, err
+	}
+	return mcp.NewToolResultError(out.err.Reason), nil // The tool has just gone.
+}

@@ -1,0 +1,184 @@
+package mount
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/mcp-connectors/mcp-connectors/connector"
+	"github.com/mcp-connectors/mcp-connectors/credential"
+	"github.com/mcp-connectors/mcp-connectors/mount/internal/front"
+)
+
+const (
+	// writeTimeout bounds the wait for a client that has stopped reading.
+	writeTimeout = 30 * time.Second
+	// socketBytes is a reply small enough for the socket to take without waiting.
+	socketBytes = 16 << 10
+)
+
+// ServeHTTP speaks streamable HTTP at whatever path it is given. It keeps no
+// state between requests, so any replica can answer any request.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if !s.checkOrigin(w, r) {
+		return
+	}
+	if s.opts.Auth != nil && strings.HasPrefix(r.URL.Path, "/.well-known/") {
+		s.opts.Auth.ServeHTTP(w, r)
+		return
+	}
+	r, token, ok := s.authenticate(w, r)
+	switch {
+	case !ok:
+	case r.Method == http.MethodPost:
+		s.servePost(w, r, token)
+	case r.Method == http.MethodGet && s.live && !mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion)):
+		s.serveChanges(w, r)
+	default:
+		w.Header().Set("Allow", http.MethodPost)
+		http.Error(w, "This is an MCP endpoint. Send it JSON-RPC messages by POST.", http.StatusMethodNotAllowed)
+	}
+}
+
+// authenticate returns r with its caller, or answers it.
+func (s *Server) authenticate(w http.ResponseWriter, r *http.Request) (_ *http.Request, token credential.Secret, ok bool) {
+	if s.opts.Auth == nil {
+		return r, token, true
+	}
+	if _, known := callerOf(r.Context()); known {
+		return r, token, true
+	}
+	caller, token, err := s.opts.Auth.Authenticate(r)
+	if err == nil {
+		return r.WithContext(WithCaller(r.Context(), caller)), token, true
+	}
+	if m, readErr := s.readMessage(w, r); readErr == nil && m.ID != nil && m.Method == mcp.MethodToolsCall {
+		code := connector.Unauthenticated
+		if errors.Is(err, credential.ErrUnavailable) {
+			code = connector.Unavailable
+		}
+		s.newHTTPExchange(r, m).auditRefusal(code)
+	}
+	s.opts.Auth.Refuse(w, r, err)
+	return nil, token, false
+}
+
+func (s *Server) servePost(w http.ResponseWriter, r *http.Request, token credential.Secret) {
+	m, err := s.readMessage(w, r)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		writeJSON(w, http.StatusRequestEntityTooLarge, s.tooLargeReply(nil))
+		return
+	} else if err != nil {
+		writeJSON(w, http.StatusBadRequest, front.AppendError(nil, nil, mcp.PARSE_ERROR, "The request's body could not be read"))
+		return
+	}
+	switch m.Method {
+	case mcp.MethodNotificationCancelled:
+		// An id alone could name another client's request. Closing a request cancels it.
+		w.WriteHeader(http.StatusAccepted)
+		return
+	case mcp.MethodSubscriptionsListen:
+		ctx, stop := s.streamContext(r)
+		defer stop()
+		r = r.WithContext(ctx)
+	}
+	switch admitted := s.engine.HandleHTTP(w, r, m); {
+	case admitted && m.Method == mcp.MethodToolsList:
+		writeReply(w, s.listTools(r.Context(), m))
+	case admitted:
+		x := s.newHTTPExchange(r, m)
+		x.token = token
+		s.serveCall(w, r, x)
+	case m.ID != nil && m.Method == mcp.MethodToolsCall:
+		s.newHTTPExchange(r, m).auditRefusal(connector.InvalidInput)
+	}
+}
+
+func (s *Server) readMessage(w http.ResponseWriter, r *http.Request) (*front.Message, error) {
+	limit := int64(s.opts.Limits.MessageBytes)
+	var body []byte
+	var err error
+	switch size := r.ContentLength; {
+	case size > limit:
+		err = &http.MaxBytesError{Limit: limit}
+	case size > 0 && size <= 256<<10: // Beyond this, memory waits for the bytes to arrive.
+		body = make([]byte, size)
+		_, err = io.ReadFull(r.Body, body)
+	case r.Body != nil:
+		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	}
+	if err != nil {
+		return nil, err
+	}
+	m := new(front.Message)
+	m.Read(bytes.TrimPrefix(body, []byte("\ufeff")))
+	return m, nil
+}
+
+func (s *Server) tooLargeReply(id []byte) []byte {
+	return front.AppendError(nil, id, mcp.INVALID_REQUEST, fmt.Sprintf("too_large: the message is over the limit of %d bytes; send less", s.opts.Limits.MessageBytes))
+}
+
+func (s *Server) newHTTPExchange(r *http.Request, m *front.Message) *exchange {
+	x := s.newExchange(r.Context(), m, "http")
+	x.header = r.Header
+	if x.Protocol == "" {
+		x.Protocol = r.Header.Get(mcp.HeaderProtocolVersion)
+	}
+	if x.Trace.Parent == "" {
+		x.Trace = connector.Trace{Parent: r.Header.Get("Traceparent"), State: r.Header.Get("Tracestate")}
+	}
+	return x
+}
+
+// serveCall answers with JSON, unless the handler reports progress first.
+func (s *Server) serveCall(w http.ResponseWriter, r *http.Request, x *exchange) {
+	var events *eventStream
+	var progress func(connector.Progress)
+	if x.message.ProgressToken != nil && acceptsEvents(r) {
+		events = &eventStream{w: w}
+		progress = func(p connector.Progress) { events.send(x.message.ProgressJSON(p)) }
+	}
+	switch out := x.wait(progress); {
+	case out.reply == nil: // The client has gone.
+	case out.stepUp != nil && s.opts.Auth != nil:
+		s.opts.Auth.Refuse(w, r, out.stepUp)
+	case events != nil && events.open:
+		events.send(out.reply.data)
+		out.reply.recycle()
+	default:
+		writeReply(w, out)
+	}
+}
+
+func writeReply(w http.ResponseWriter, out outcome) {
+	writeJSON(w, max(out.status, http.StatusOK), out.reply.data)
+	out.reply.recycle()
+}
+
+func writeJSON(w http.ResponseWriter, status int, body []byte) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	if len(body) > socketBytes {
+		defer boundWrite(w)()
+	}
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // There is nobody left to tell.
+}
+
+// boundWrite limits the wait for w's client until done is called, where w supports that.
+func boundWrite(w http.ResponseWriter) (done func()) {
+	control := http.NewResponseController(w)
+	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
+	return func() {
+		_ = control.Flush()
+		_ = control.SetWriteDeadline(time.Time{})
+	}
+}

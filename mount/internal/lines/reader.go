@@ -1,0 +1,80 @@
+// Package lines carries one message to a line over a pair of streams.
+package lines
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+)
+
+const (
+	bufferBytes = 64 << 10
+	// endBytes is how much is kept of each end of a line that is too long.
+	endBytes = 512
+)
+
+// TooLongError reports a line that was skipped. Reading may go on after it.
+type TooLongError struct {
+	// Head and Tail are the line's first and last bytes.
+	Head, Tail []byte
+}
+
+func (*TooLongError) Error() string { return "line too long" }
+
+// Reader reads lines of bounded length.
+type Reader struct {
+	in    *bufio.Reader
+	limit int
+}
+
+// NewReader reads lines of at most limit bytes from in.
+func NewReader(in io.Reader, limit int) *Reader {
+	return &Reader{in: bufio.NewReaderSize(in, bufferBytes), limit: limit}
+}
+
+// Next returns the next line that is not blank, which is the caller's to keep.
+// The last line needs no newline.
+func (r *Reader) Next() ([]byte, error) {
+	for {
+		line, err := r.read()
+		// PowerShell begins what it pipes with a byte order mark.
+		line = bytes.Trim(bytes.TrimPrefix(line, []byte("\ufeff")), " \t\r\n")
+		if len(line) > r.limit {
+			return nil, r.skip(line, nil)
+		} else if len(line) > 0 && (err == nil || errors.Is(err, io.EOF)) {
+			return line, nil
+		} else if err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (r *Reader) read() ([]byte, error) {
+	var line []byte
+	for {
+		chunk, err := r.in.ReadSlice('\n')
+		if len(line)+len(chunk) > cap(line) && len(line) > 0 {
+			line = append(make([]byte, 0, 2*(len(line)+len(chunk))), line...)
+		}
+		line = append(line, chunk...)
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
+		}
+		if len(line) > r.limit+len("\ufeff\r") {
+			return nil, r.skip(line, err)
+		}
+	}
+}
+
+// skip discards the rest of a line, for as long as err says that there is more.
+func (r *Reader) skip(start []byte, err error) error {
+	long := &TooLongError{Head: bytes.Clone(start[:min(len(start), endBytes)])}
+	for chunk := start; ; chunk, err = r.in.ReadSlice('\n') {
+		long.Tail = append(long.Tail, chunk[max(0, len(chunk)-endBytes):]...)
+		long.Tail = long.Tail[max(0, len(long.Tail)-endBytes):]
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return long
+		}
+	}
+}

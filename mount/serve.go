@@ -1,0 +1,61 @@
+package mount
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+// ListenAndServe serves s over HTTP at addr, such as "localhost:8080", on every
+// path. See [Server.Serve].
+func (s *Server) ListenAndServe(ctx context.Context, addr string) error {
+	listener, err := net.Listen("tcp", addr)
+	if err != nil {
+		return err
+	}
+	return s.Serve(ctx, listener, s)
+}
+
+// Serve serves handler, which is s or a router that holds it, with timeouts on
+// slow clients. When ctx ends, or on SIGINT or SIGTERM, it gives calls in flight
+// Limits.ShutdownTimeout to finish and returns nil.
+func (s *Server) Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	web := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       time.Minute,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(s.opts.Logger.Handler(), slog.LevelWarn),
+	}
+	ctx, stop := untilSignal(ctx)
+	defer stop()
+	failed := make(chan error, 1)
+	go func() { failed <- web.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.opts.Limits.ShutdownTimeout)
+	defer cancel()
+	if web.Shutdown(draining) != nil {
+		s.opts.Logger.Warn("closing connections that were still busy at shutdown")
+		_ = web.Close() // Its only error would be the listener's, which is closed.
+	}
+	<-failed
+	return nil
+}
+
+// untilSignal returns a context that also ends on the first SIGINT or SIGTERM.
+// A second one has its usual effect.
+func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
