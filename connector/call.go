@@ -33,6 +33,8 @@ type Call struct {
 	// is zero unless the host traces calls.
 	Trace Trace
 
+	// ctx is the call's own, which bounds requests that a handler makes without it.
+	ctx       context.Context
 	connector *Connector
 	tool      *Tool // nil while a Source is listed
 	opts      CallOptions
@@ -96,7 +98,7 @@ func (c *Connector) Call(ctx context.Context, tool string, arguments any, opts *
 	if c.def.Source != nil {
 		current, err := c.Snapshot(ctx, opts)
 		if err != nil {
-			return nil, c.newCall(nil, opts).fail(ctx, &Error{Code: Unavailable, Reason: "the connector's tools cannot be listed", cause: err})
+			return nil, c.newCall(ctx, nil, opts).fail(&Error{Code: Unavailable, Reason: "the connector's tools cannot be listed", cause: err})
 		}
 		c = current
 	}
@@ -104,16 +106,16 @@ func (c *Connector) Call(ctx context.Context, tool string, arguments any, opts *
 	if found == nil {
 		return nil, Errorf(ToolUnavailable, "Tool %s not found", tool)
 	}
-	call := c.newCall(found, opts)
-	result, err := call.run(ctx, arguments)
+	call := c.newCall(ctx, found, opts)
+	result, err := call.run(arguments)
 	if err != nil {
-		return nil, call.fail(ctx, err)
+		return nil, call.fail(err)
 	}
 	return result, nil
 }
 
-func (c *Connector) newCall(tool *Tool, opts *CallOptions) *Call {
-	call := &Call{ConnectorID: c.def.ID, connector: c, tool: tool}
+func (c *Connector) newCall(ctx context.Context, tool *Tool, opts *CallOptions) *Call {
+	call := &Call{ConnectorID: c.def.ID, ctx: ctx, connector: c, tool: tool}
 	if opts != nil {
 		call.opts, call.Caller, call.Trace = *opts, opts.Caller, opts.Trace
 	}
@@ -124,7 +126,7 @@ func (c *Connector) newCall(tool *Tool, opts *CallOptions) *Call {
 }
 
 // run is the path of every call: validate, credential, handler, encode.
-func (c *Call) run(ctx context.Context, arguments any) (result *Result, err error) {
+func (c *Call) run(arguments any) (result *Result, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			result, err = nil, fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
@@ -139,13 +141,13 @@ func (c *Call) run(ctx context.Context, arguments any) (result *Result, err erro
 	if err != nil {
 		return nil, err
 	}
-	if c.Credential, err = c.resolve(ctx, credential.Secret{}); err != nil {
+	if c.Credential, err = c.resolve(c.ctx, credential.Secret{}); err != nil {
 		return nil, err
 	}
-	if err := ctx.Err(); err != nil {
+	if err := c.ctx.Err(); err != nil {
 		return nil, err // Do not begin a write that nobody is waiting for.
 	}
-	value, err := invoke(ctx, c)
+	value, err := invoke(c.ctx, c)
 	if err != nil {
 		return nil, err
 	}

@@ -81,7 +81,7 @@ func CodeOf(err error) Code {
 }
 
 // fail turns any error into the one that the client may see, and logs what that leaves out.
-func (c *Call) fail(ctx context.Context, err error) *Error {
+func (c *Call) fail(err error) *Error {
 	if refusal, ok := err.(schemaRefusal); ok { //nolint:errorlint // A wrapped refusal is another call's.
 		return &Error{Code: InvalidInput, Reason: string(refusal), BySchema: true}
 	}
@@ -96,16 +96,16 @@ func (c *Call) fail(ctx context.Context, err error) *Error {
 		public.Reason, public.Connect = shorten(c.Redact(coded.Reason)), coded.Connect
 		// A bare cause, such as ErrNotFound, says nothing that the reason does not.
 		if errors.Unwrap(coded.cause) != nil && !strings.Contains(coded.Reason, coded.cause.Error()) {
-			cmp.Or(c.opts.Logger, slog.Default()).WarnContext(ctx, "tool call refused",
+			cmp.Or(c.opts.Logger, slog.Default()).WarnContext(c.ctx, "tool call refused",
 				"connector", c.ConnectorID, "tool", tool, "code", public.Code, "cause", c.Redact(coded.cause.Error()))
 		}
 	case public.Code == Timeout:
 		public.Reason = "the call ran out of time; a write may still have taken effect"
-	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+	case c.ctx.Err() != nil && errors.Is(err, context.Canceled):
 		public.Code, public.Reason = Unavailable, "the call was cancelled"
 	default:
 		// fmt survives an Error method that panics, as on a nil pointer.
-		public.Reference, public.Reason = incident.Report(ctx, c.opts.Logger, c.ConnectorID, tool, c.Redact(fmt.Sprint(err)))
+		public.Reference, public.Reason = incident.Report(c.ctx, c.opts.Logger, c.ConnectorID, tool, c.Redact(fmt.Sprint(err)))
 	}
 	return public
 }

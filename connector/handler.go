@@ -55,7 +55,7 @@ func Func[In, Out any](fn func(ctx context.Context, call *Call, in In) (Out, err
 // output schema any JSON value is also structured content and must match it.
 func Raw[Out any](schemas Schemas, fn func(ctx context.Context, call *Call, arguments json.RawMessage) (Out, error)) Handler {
 	h := newHandler(fn, func(arguments []byte) (json.RawMessage, error) {
-		return bytes.Clone(arguments), nil // The transport reuses its buffer.
+		return bytes.Clone(arguments), nil // The handler may keep or change them.
 	})
 	h.schemas.Input, h.input = h.compileWritten("input schema", schemas.Input)
 	if len(schemas.Output) > 0 {

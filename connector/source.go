@@ -71,7 +71,7 @@ func (c *Connector) list(ctx context.Context, opts *CallOptions) (tools []Tool, 
 	if opts != nil {
 		host = CallOptions{Credentials: opts.Credentials, Transport: opts.Transport, Logger: opts.Logger}
 	}
-	call := c.newCall(nil, &host)
+	call := c.newCall(ctx, nil, &host)
 	if call.Credential, err = call.resolve(ctx, credential.Secret{}); err == nil || CodeOf(err) == Unauthenticated {
 		tools, err = c.def.Source.List(ctx, call)
 	}
