@@ -1,0 +1,88 @@
+package issuer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/mcp-connectors/mcp-connectors/credential"
+	"github.com/mcp-connectors/mcp-connectors/internal/weburl"
+)
+
+const (
+	requestTimeout = 10 * time.Second
+	maxAnswerBytes = 1 << 20
+	maxRedirects   = 3
+)
+
+// NewHTTPClient returns a client for OAuth endpoints. It bounds the time and the
+// size of an answer, and follows no redirect with a secret. transport may be nil.
+func NewHTTPClient(transport http.RoundTripper) *http.Client {
+	return &http.Client{
+		Transport: bounded{cmp.Or(transport, http.DefaultTransport)},
+		Timeout:   requestTimeout,
+		CheckRedirect: func(next *http.Request, via []*http.Request) error {
+			first := via[0]
+			if first.Method != http.MethodGet || first.Header.Get("Authorization") != "" || len(via) > maxRedirects || !follows(first.URL, next.URL.String()) {
+				return http.ErrUseLastResponse
+			}
+			return nil
+		},
+	}
+}
+
+// follows reports whether next is as safe to go to as from was.
+func follows(from *url.URL, next string) bool {
+	u, err := weburl.Parse(next)
+	return err == nil && (u.Scheme == "https" || from.Scheme == "http")
+}
+
+type bounded struct{ next http.RoundTripper }
+
+func (b bounded) RoundTrip(req *http.Request) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	req.Header.Set("Accept", "application/json")
+	resp, err := b.next.RoundTrip(req)
+	if err == nil {
+		resp.Body = http.MaxBytesReader(nil, resp.Body, maxAnswerBytes)
+	}
+	return resp, err
+}
+
+func (i *Issuer) getJSON(ctx context.Context, address string, into any) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return err
+	}
+	return i.doJSON(req, into)
+}
+
+// doJSON never quotes an answer, which may echo the request.
+func (i *Issuer) doJSON(req *http.Request, into any) error {
+	resp, err := i.HTTP.Do(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	switch {
+	case resp.StatusCode != http.StatusOK:
+		return fmt.Errorf("%s answered HTTP %d", req.URL, resp.StatusCode)
+	case err != nil:
+		return fmt.Errorf("reading %s: %w", req.URL, err)
+	case json.Unmarshal(body, into) != nil:
+		return errors.New(req.URL.String() + " did not answer with the JSON that was expected")
+	}
+	return nil
+}
+
+func unavailable(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", credential.ErrUnavailable, fmt.Sprintf(format, args...))
+}
