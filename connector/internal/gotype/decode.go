@@ -1,0 +1,191 @@
+package gotype
+
+import (
+	stdjson "encoding/json"
+	"errors"
+	"fmt"
+	"math/big"
+	"net/url"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Decode stores JSON that has passed the [Input] schema in the value that into
+// points to. An integer may be written 7.0 or 7e0. A number inside an any is an
+// encoding/json Number, so it stays exact. A value that its field cannot hold
+// is a [*FieldError].
+func Decode(data []byte, into any) error {
+	target := reflect.ValueOf(into)
+	if target.Kind() != reflect.Pointer || target.IsNil() {
+		return fmt.Errorf("cannot decode into %T: pass a pointer that is not nil", into)
+	}
+	level := needOf(into)
+	err := json.Unmarshal(data, into, decoding[level])
+	if err == nil {
+		return nil
+	}
+	// Rare spellings get a second, slower pass, so that usual ones pay nothing for them.
+	if bad, ok := errors.AsType[*json.SemanticError](err); ok && level != needReflect && hasRareSpellings(bad.GoType) {
+		target.Elem().SetZero()
+		err = json.Unmarshal(data, into, decoding[needReflect])
+	}
+	return explain(err, data)
+}
+
+var (
+	decoding = [...]json.Options{
+		needNothing: likeV1,
+		needExtras:  json.JoinOptions(likeV1, json.WithUnmarshalers(extraUnmarshalers)),
+		needReflect: json.JoinOptions(likeV1, json.WithUnmarshalers(json.JoinUnmarshalers(
+			extraUnmarshalers, json.UnmarshalFromFunc(readTime), json.UnmarshalFromFunc(readByKind),
+		))),
+	}
+	extraUnmarshalers = json.JoinUnmarshalers(
+		reader(jsontext.KindString, time.ParseDuration),
+		reader(jsontext.KindString, parseURL),
+		reader(jsontext.KindNumber, parseBigInt),
+		reader(jsontext.KindNumber, func(text string) (stdjson.Number, error) { return stdjson.Number(text), nil }),
+		json.UnmarshalFromFunc(readAny),
+	)
+)
+
+func hasRareSpellings(t reflect.Type) bool {
+	return t != nil && (isInteger(t) && !decodesItself(t) || t == reflect.TypeFor[time.Time]())
+}
+
+// reader decodes a T from the text of one kind of token.
+func reader[T any](kind jsontext.Kind, parse func(string) (T, error)) *json.Unmarshalers {
+	return json.UnmarshalFromFunc(func(dec *jsontext.Decoder, v *T) error {
+		token, err := dec.ReadToken()
+		switch {
+		case err != nil:
+		case token.Kind() == kind:
+			*v, err = parse(token.String())
+		case token.Kind() != jsontext.KindNull:
+			err = strconv.ErrSyntax
+		}
+		return decodeError(reflect.TypeFor[T](), err)
+	})
+}
+
+// decodeError names the type that could not be decoded, for explain. The
+// library would name the type of the function's parameter.
+func decodeError(t reflect.Type, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &json.SemanticError{GoType: t, Err: err}
+}
+
+func parseURL(text string) (u url.URL, err error) {
+	err = u.UnmarshalBinary([]byte(text))
+	return u, err
+}
+
+func parseBigInt(text string) (n big.Int, err error) {
+	digits, ok := plainInteger(text)
+	if !ok {
+		return n, strconv.ErrRange
+	}
+	err = n.UnmarshalText([]byte(digits))
+	return n, err
+}
+
+// readAny keeps numbers exact, and leaves other values to the library.
+func readAny(dec *jsontext.Decoder, v *any) error {
+	if dec.PeekKind() != jsontext.KindNumber {
+		return errors.ErrUnsupported
+	}
+	number, err := dec.ReadValue()
+	*v = stdjson.Number(number)
+	return err
+}
+
+// readTime accepts all that format date-time does: a small t or z, and a leap
+// second, which becomes the second after it.
+func readTime(dec *jsontext.Decoder, t *time.Time) error {
+	if dec.PeekKind() != jsontext.KindString {
+		return errors.ErrUnsupported
+	}
+	token, err := dec.ReadToken()
+	if err != nil {
+		return err
+	}
+	text, leap := strings.ToUpper(token.String()), time.Duration(0)
+	if seconds := len("2006-01-02T15:04"); len(text) > seconds && strings.HasPrefix(text[seconds:], ":60") {
+		text, leap = text[:seconds]+":59"+text[seconds+len(":60"):], time.Second
+	}
+	err = t.UnmarshalText([]byte(text))
+	*t = t.Add(leap)
+	return decodeError(reflect.TypeFor[time.Time](), err)
+}
+
+// readByKind decodes a number into any integer type or named empty interface.
+func readByKind(dec *jsontext.Decoder, into any) error {
+	if dec.PeekKind() != jsontext.KindNumber {
+		return errors.ErrUnsupported
+	}
+	v := reflect.ValueOf(into).Elem()
+	t := v.Type()
+	isAny := t.Kind() == reflect.Interface && t.NumMethod() == 0
+	if !isAny && (!isInteger(t) || decodesItself(t)) {
+		return errors.ErrUnsupported
+	}
+	number, err := dec.ReadValue()
+	if err != nil {
+		return err
+	}
+	if isAny {
+		v.Set(reflect.ValueOf(stdjson.Number(number)))
+		return nil
+	}
+	digits, _ := plainInteger(string(number)) // or "", which does not parse
+	if v.CanInt() {
+		n, err := strconv.ParseInt(digits, 10, t.Bits())
+		v.SetInt(n)
+		return decodeError(t, err)
+	}
+	n, err := strconv.ParseUint(digits, 10, t.Bits())
+	v.SetUint(n)
+	return decodeError(t, err)
+}
+
+func decodesItself(t reflect.Type) bool {
+	return implements(t, jsonDecoders) || implements(t, textDecoders)
+}
+
+// maxDigits keeps 1e999999999 from being written out.
+const maxDigits = 1000
+
+// plainInteger writes a JSON number without fraction or exponent, exactly. It
+// fails if the number is not whole, or has more than maxDigits.
+func plainInteger(number string) (_ string, ok bool) {
+	unsigned, negative := strings.CutPrefix(number, "-")
+	mantissa, exponent, scaled := strings.Cut(strings.ToLower(unsigned), "e")
+	whole, fraction, _ := strings.Cut(mantissa, ".")
+	digits := strings.TrimLeft(whole+fraction, "0")
+	if digits == "" {
+		return "0", true
+	}
+	significant := strings.TrimRight(digits, "0")
+	zeros := int64(len(digits) - len(significant) - len(fraction))
+	if scaled {
+		shift, err := strconv.ParseInt(exponent, 10, 32)
+		if err != nil {
+			return "", false
+		}
+		zeros += shift
+	}
+	if zeros < 0 || int64(len(significant))+zeros > maxDigits {
+		return "", false
+	}
+	if negative {
+		significant = "-" + significant
+	}
+	return significant + strings.Repeat("0", int(zeros)), true
+}

@@ -1,0 +1,76 @@
+package gotype
+
+import (
+	"bytes"
+	"cmp"
+	stdjson "encoding/json"
+	"errors"
+	"net/url"
+	"reflect"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+)
+
+// Append appends the compact JSON form of v to dst. Nil slices and maps are
+// empty ones, map keys are sorted, HTML is not escaped, and invalid UTF-8
+// becomes U+FFFD. NaN, infinities and cycles are errors, with which dst is
+// returned as it was. A panic in a method of v is the caller's to recover.
+func Append(dst []byte, v any) ([]byte, error) {
+	options := encodePlain
+	if needOf(v) != needNothing {
+		options = encodeExtras
+	}
+	out := bytes.NewBuffer(dst)
+	if err := json.MarshalWrite(out, v, options); err != nil {
+		return dst, err
+	}
+	return out.Bytes(), nil
+}
+
+// likeV1 keeps what users of encoding/json expect of tags and arrays.
+var likeV1 = json.JoinOptions(
+	jsonv1.OmitEmptyWithLegacySemantics(true),
+	jsonv1.StringifyWithLegacySemantics(true),
+	jsonv1.FormatByteArrayAsArray(true),
+)
+
+var (
+	encodePlain  = json.JoinOptions(likeV1, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	encodeExtras = json.JoinOptions(encodePlain, json.WithMarshalers(extraMarshalers))
+
+	extraMarshalers = json.JoinMarshalers(
+		json.MarshalToFunc(writeString[*time.Duration]),
+		json.MarshalToFunc(writeString[*url.URL]),
+		json.MarshalToFunc(writeNumber),
+		json.MarshalToFunc(refusePointerLoop),
+	)
+)
+
+func writeString[T interface{ String() string }](enc *jsontext.Encoder, v T) error {
+	return enc.WriteToken(jsontext.String(v.String()))
+}
+
+func writeNumber(enc *jsontext.Encoder, n *stdjson.Number) error {
+	value := jsontext.Value(append(enc.AvailableBuffer(), cmp.Or(*n, "0")...))
+	if value.Kind() != jsontext.KindNumber {
+		return errors.New("a json.Number does not hold a number")
+	}
+	return enc.WriteValue(value)
+}
+
+// refusePointerLoop catches v = &v. The library looks for cycles only in deeply
+// nested output, and this one overflows the stack without nesting.
+func refusePointerLoop(_ *jsontext.Encoder, p **any) error {
+	const longestChain = 1000
+	v := reflect.ValueOf(*p)
+	for range longestChain {
+		if v.Kind() != reflect.Pointer && v.Kind() != reflect.Interface {
+			return errors.ErrUnsupported // encode it as usual
+		}
+		v = v.Elem()
+	}
+	return errors.New("encountered a cycle")
+}
