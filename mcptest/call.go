@@ -1,0 +1,164 @@
+package mcptest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/mcp-connectors/mcp-connectors/connector"
+)
+
+// CallTool calls a tool by its published name. Arguments are JSON text (a
+// string, []byte or [json.RawMessage]), nil for none, or any value that encodes
+// to an object. A call that fails is a [Result] with a Code, and does not fail the test.
+func (c *Client) CallTool(name string, arguments any) *Result {
+	c.t.Helper()
+	result, err := c.call(name, arguments)
+	if err != nil {
+		c.t.Errorf("mcptest: %s: %v", name, err)
+	}
+	return result
+}
+
+// Call is [Client.CallTool] for a call that must succeed. It returns the
+// result decoded as T, or its text if T is string, and otherwise ends the test.
+func Call[T any](c *Client, name string, arguments any) (value T) {
+	c.t.Helper()
+	result, err := c.call(name, arguments)
+	text, wantsText := any(&value).(*string)
+	switch {
+	case err != nil:
+		c.t.Fatalf("mcptest: %s: %v", name, err)
+	case result.IsError:
+		c.t.Fatalf("mcptest: %s failed: %s", name, result.Text())
+	case wantsText:
+		*text = result.Text()
+	default:
+		if err := result.Decode(&value); err != nil {
+			c.t.Fatalf("mcptest: the result of %s is not a %T: %v\n%s", name, value, err, result.Text())
+		}
+	}
+	return value
+}
+
+// call returns a result even with an error, which is a fault that no test expects.
+func (c *Client) call(name string, arguments any) (*Result, error) {
+	raw, err := encodeArguments(arguments)
+	if err != nil {
+		return failure(connector.InvalidInput, err.Error()), fmt.Errorf("the arguments are not JSON: %w", err)
+	}
+	tool := c.lookUp(name)
+	params := map[string]any{"name": name, "_meta": map[string]any{"progressToken": 1}}
+	if raw != nil {
+		params["arguments"] = raw
+	}
+	answer, err := c.send(mcp.MethodToolsCall, params, &mcp.Tool{RawInputSchema: tool.InputSchema})
+	if refusal, ok := errors.AsType[*connector.Error](err); ok {
+		return failure(refusal.Code, refusal.Reason), nil
+	} else if err != nil {
+		return failure(connector.Internal, err.Error()), err
+	}
+	result, err := decodeResult(name, answer)
+	if err != nil {
+		return failure(connector.Internal, err.Error()), err
+	}
+	if tool.checkOutput(result) != nil {
+		c.listed.Delete(name) // The tool may have changed since it was listed.
+		return result, c.lookUp(name).checkOutput(result)
+	}
+	return result, nil
+}
+
+// lenient lets a test send the faulty JSON that a server must refuse.
+func lenient() jsonv2.Options {
+	return jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
+}
+
+func encodeArguments(arguments any) (raw jsontext.Value, err error) {
+	switch text := arguments.(type) {
+	case nil:
+	case string:
+		raw = []byte(text)
+	case []byte:
+		raw = text
+	case json.RawMessage:
+		raw = []byte(text)
+	default:
+		return jsonv2.Marshal(arguments, jsonv2.Deterministic(true), jsonv1.OmitEmptyWithLegacySemantics(true), jsonv1.FormatDurationAsNano(true))
+	}
+	if len(raw) == 0 {
+		return nil, nil
+	}
+	return jsontext.AppendFormat(nil, raw, lenient())
+}
+
+// listedTool is a tool with its output schema, which is compiled on first use.
+type listedTool struct {
+	Tool
+	output func() (*jsonschema.Schema, error)
+}
+
+func newListedTool(tool Tool) listedTool {
+	return listedTool{tool, sync.OnceValues(func() (*jsonschema.Schema, error) { return compileSchema(tool.OutputSchema) })}
+}
+
+// lookUp returns the zero tool for a name that the server does not list.
+func (c *Client) lookUp(name string) listedTool {
+	found, ok := c.listed.Load(name)
+	if !ok {
+		_, _ = c.list() // The call itself will meet whatever is wrong.
+		found, _ = c.listed.Load(name)
+	}
+	tool, _ := found.(listedTool)
+	return tool
+}
+
+func (t listedTool) checkOutput(result *Result) error {
+	if t.OutputSchema == nil || result.IsError {
+		return nil
+	}
+	if result.Structured == nil {
+		return errors.New("the tool has an output schema, but its result has no structured content")
+	}
+	schema, err := t.output()
+	if err == nil {
+		err = validate(schema, result.Structured)
+	}
+	if err != nil {
+		return fmt.Errorf("the result breaks the tool's output schema: %w", err)
+	}
+	return nil
+}
+
+// compileSchema asserts formats, as the TypeScript SDK's client does, and loads nothing.
+func compileSchema(text []byte) (*jsonschema.Schema, error) {
+	const location = "mem:///schema"
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	compiler := jsonschema.NewCompiler()
+	compiler.DefaultDraft(jsonschema.Draft2020)
+	compiler.UseLoader(nil)
+	compiler.AssertFormat()
+	if err := compiler.AddResource(location, document); err != nil {
+		return nil, err
+	}
+	return compiler.Compile(location)
+}
+
+func validate(schema *jsonschema.Schema, text []byte) error {
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	if err != nil {
+		return err
+	}
+	return schema.Validate(value)
+}

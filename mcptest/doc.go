@@ -1,0 +1,13 @@
+// Package mcptest tests connectors and servers in process.
+//
+// A [Client] speaks the real protocol to a composed server, with no socket in
+// between, so a test sees what a client sees. [NewClient] makes one for any
+// server, and [Mount] for a single connector:
+//
+//	client := mcptest.Mount(t, library.Connector, nil)
+//	book := mcptest.Call[library.Book](client, "get-book", `{"id":"b1"}`)
+//	code := client.CallTool("get-book", `{"id":"b9"}`).Code // not_found
+//
+// An [Upstream] stands in for the service behind a connector, at its real
+// origins, and records what it was sent.
+package mcptest
