@@ -94,8 +94,8 @@ func (c *Call) fail(err error) *Error {
 	switch {
 	case coded != nil && public.Code != Internal:
 		public.Reason, public.Connect = shorten(c.Redact(coded.Reason)), coded.Connect
-		// A bare cause, such as ErrNotFound, says nothing that the reason does not.
-		if errors.Unwrap(coded.cause) != nil && !strings.Contains(coded.Reason, coded.cause.Error()) {
+		//nolint:errorlint // Only the bare ErrNotFound says nothing that the reason does not.
+		if coded.cause != nil && coded.cause != credential.ErrNotFound && !strings.Contains(coded.Reason, coded.cause.Error()) {
 			cmp.Or(c.opts.Logger, slog.Default()).WarnContext(c.ctx, "tool call refused",
 				"connector", c.ConnectorID, "tool", tool, "code", public.Code, "cause", c.Redact(coded.cause.Error()))
 		}

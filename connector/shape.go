@@ -44,7 +44,8 @@ func (c *Connector) Shape(shape Shape) (*Connector, error) {
 		outcome = shape.apply(def.Tools)
 		def.Tools, mistakes = outcome.tools, append(mistakes, outcome.mistakes...)
 		if len(mistakes) == 0 && len(def.Tools) == 0 && !shape.ReadOnly {
-			mistakes = append(outcome.withheld, errors.New("the shape leaves no tool"))
+			mistakes = slices.Clone(outcome.withheld)
+			mistakes.addf("the shape leaves no tool")
 		}
 	}
 	if len(mistakes) > 0 {

@@ -105,7 +105,6 @@ func (out *outcome) label() Outcome {
 
 // auditRefusal records a call that a transport has turned away and answered itself.
 func (x *exchange) auditRefusal(code connector.Code) {
-	x.refusal = &connector.Error{Code: code}
 	x.onOutcome = func(out outcome) { out.reply.recycle() }
-	x.run()
+	x.refuse(&connector.Error{Code: code})
 }

@@ -71,6 +71,12 @@ func (x *exchange) run() {
 	result, err = x.route()
 }
 
+// refuse ends a call that a transport has turned away, so that it too is audited.
+func (x *exchange) refuse(err error) {
+	x.routed(x.ctx, x.server.catalog.Load().byName[x.Name])
+	x.finish(nil, err)
+}
+
 // grace lets a handler that honours its deadline give its own account first.
 const grace = 100 * time.Millisecond
 
@@ -81,8 +87,6 @@ func (x *exchange) route() (*connector.Result, error) {
 	tool := s.await(ctx, x.Name).byName[x.Name]
 	ctx = x.routed(ctx, tool)
 	switch {
-	case x.refusal != nil:
-		return nil, x.refusal
 	case tool == nil && ctx.Err() != nil:
 		return nil, ctx.Err()
 	case tool == nil:

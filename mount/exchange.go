@@ -15,15 +15,13 @@ import (
 )
 
 // exchange is one call from its arrival to its one outcome. A transport fills
-// in the fields above mu, then calls run or wait.
+// in the fields above mu, then calls run, wait or refuse.
 type exchange struct {
 	Request
 	server  *Server
 	message *front.Message
 	token   credential.Secret
 	header  http.Header
-	// refusal is set by a transport that has already decided against the call.
-	refusal error
 	// onProgress may be nil. onOutcome is called exactly once, and last.
 	onProgress func(connector.Progress)
 	onOutcome  func(outcome)

@@ -138,7 +138,7 @@ func (o *Options) settled() (Options, error) {
 
 func settle[T int | float64 | time.Duration](name string, limit *T, otherwise T) error {
 	if *limit < 0 {
-		return fmt.Errorf("Limits.%s is negative; leave it zero for the default", name)
+		return fmt.Errorf("the limit %s is negative; leave it zero for the default", name)
 	}
 	*limit = cmp.Or(*limit, otherwise)
 	return nil

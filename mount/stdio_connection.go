@@ -135,9 +135,8 @@ func (c *connection) startCall(m *front.Message) {
 	case errors.Is(err, errDuplicateID):
 		x.auditRefusal(connector.InvalidInput)
 	case err != nil:
-		x.refusal = err
 		x.onOutcome = func(out outcome) { c.send(out.reply.data) }
-		x.run()
+		x.refuse(err)
 	default:
 		if m.ProgressToken != nil {
 			x.onProgress = func(p connector.Progress) { c.send(m.ProgressJSON(p)) }
@@ -163,7 +162,7 @@ func (c *connection) startRequest(m *front.Message, answer func(context.Context)
 	})
 }
 
-var errDuplicateID = errors.New("Request ID is already in use") //nolint:staticcheck // These are mcp-go's words.
+var errDuplicateID = errors.New("Request ID is already in use")
 
 // register makes room for a request. It answers a duplicate id itself.
 func (c *connection) register(m *front.Message, r request) error {

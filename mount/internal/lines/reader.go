@@ -40,11 +40,12 @@ func (r *Reader) Next() ([]byte, error) {
 		line, err := r.read()
 		// PowerShell begins what it pipes with a byte order mark.
 		line = bytes.Trim(bytes.TrimPrefix(line, []byte("\ufeff")), " \t\r\n")
-		if len(line) > r.limit {
+		switch {
+		case len(line) > r.limit:
 			return nil, r.skip(line, nil)
-		} else if len(line) > 0 && (err == nil || errors.Is(err, io.EOF)) {
+		case len(line) > 0 && (err == nil || errors.Is(err, io.EOF)):
 			return line, nil
-		} else if err != nil {
+		case err != nil:
 			return nil, err
 		}
 	}

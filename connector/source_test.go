@@ -1,0 +1,96 @@
+package connector_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/mcp-connectors/mcp-connectors/connector"
+	"github.com/mcp-connectors/mcp-connectors/credential"
+)
+
+type fakeSource struct {
+	list func(*connector.Call) ([]connector.Tool, error)
+}
+
+func (s *fakeSource) List(_ context.Context, call *connector.Call) ([]connector.Tool, error) {
+	return s.list(call)
+}
+func (*fakeSource) Watch(func()) func() { return func() {} }
+func (*fakeSource) Close() error        { return nil }
+
+func live(id string, tools ...connector.Tool) *connector.Connector {
+	return connector.MustDefine(connector.Definition{ID: id, Source: &fakeSource{
+		list: func(*connector.Call) ([]connector.Tool, error) { return tools, nil },
+	}})
+}
+
+func TestSnapshotLeavesOutOnlyWhatCannotBeServed(t *testing.T) {
+	c := live("far",
+		connector.Tool{Name: "fine", ReadOnly: true, Destructive: new(true), Handler: constant("first")},
+		connector.Tool{Name: "fine", Handler: constant("second")},
+		connector.Tool{Name: "broken", Handler: rawMirror(`{"type":"nonsense"}`)},
+		connector.Tool{Name: "files.getFile", Handler: constant("")},
+	)
+	snapshot, err := c.Snapshot(t.Context(), nil)
+	require.NoError(t, err)
+	assert.Regexp(t, `^fine files_get_file_[0-9a-f]{6}$`, strings.Join(toolNames(snapshot), " "))
+	assert.Len(t, snapshot.Withheld(), 2)
+	result, err := c.Call(t.Context(), "fine", nil, nil)
+	require.NoError(t, err)
+	assert.Equal(t, "first", result.Text())
+}
+
+func TestEveryNameGetsAStableLegalOne(t *testing.T) {
+	handler := constant("")
+	rapid.Check(t, func(t *rapid.T) {
+		id := rapid.StringMatching(`[a-z]{1,50}`).Draw(t, "id")
+		name := rapid.OneOf(rapid.String(), rapid.StringMatching(`[a-zA-Z_./ -]{0,130}`))
+		names := rapid.SliceOfNDistinct(name, 2, 2, rapid.ID).Draw(t, "names")
+		a, b := connector.Tool{Name: names[0], Handler: handler}, connector.Tool{Name: names[1], Handler: handler}
+		both, err := live(id, b, a).Snapshot(context.Background(), nil)
+		require.NoError(t, err)
+		alone, err := live(id, a).Snapshot(context.Background(), nil)
+		require.NoError(t, err)
+		require.Len(t, toolNames(both), 2)
+		require.Equal(t, toolNames(alone)[0], toolNames(both)[1])
+		require.Regexp(t, `^[a-z][a-z0-9_-]{0,63}$`, id+"_"+toolNames(alone)[0])
+	})
+}
+
+func TestShapeIsCheckedInEachSnapshot(t *testing.T) {
+	tools := append(forgeTools(), connector.Tool{Name: "getRepo", Handler: mirror[repoRef]()})
+	shaped, err := live("far", tools...).Shape(connector.Shape{
+		Tools: []string{"getRepo", "search", "gone"}, Bind: map[string]any{"owner": "acme"},
+	})
+	require.NoError(t, err)
+	snapshot, err := shaped.Snapshot(t.Context(), nil)
+	require.NoError(t, err)
+	require.Len(t, toolNames(snapshot), 1)
+	result, err := snapshot.Call(t.Context(), toolNames(snapshot)[0], `{"repo":"site"}`, nil)
+	require.NoError(t, err)
+	assert.Contains(t, result.Text(), `"owner":"acme"`)
+	withheld := errors.Join(snapshot.Withheld()...)
+	assert.ErrorContains(t, withheld, `no tool "gone"`)
+	assert.ErrorContains(t, withheld, `"search" has no argument owner`)
+}
+
+func TestASourceIsListedAsTheHost(t *testing.T) {
+	c := connector.MustDefine(connector.Definition{ID: "far", Auth: connector.Auth{Type: connector.AuthPAT}, Source: &fakeSource{
+		list: func(call *connector.Call) ([]connector.Tool, error) {
+			return nil, fmt.Errorf("caller %q, token %q", call.Caller.Subject, call.Credential.Token.Reveal())
+		},
+	}})
+	opts := &connector.CallOptions{Caller: credential.Caller{Subject: "u1"}}
+	_, err := c.Snapshot(t.Context(), opts)
+	assert.EqualError(t, err, `caller "", token ""`)
+	opts.Credentials = credential.Fixed(map[string]string{"far": upstreamToken})
+	_, err = c.Snapshot(t.Context(), opts)
+	assert.EqualError(t, err, `caller "", token "[redacted]"`)
+}
