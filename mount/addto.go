@@ -1,6 +1,7 @@
 package mount
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,7 +16,8 @@ import (
 )
 
 // AddTo adds the tools to an mcp-go server that has resources, prompts or tools
-// of its own, and keeps them current until s closes. It refuses to replace a tool.
+// of its own, and keeps them current until s closes. Call it before that server starts. It
+// refuses to replace a tool.
 //
 // Calls keep their validation, policy, limits and audit, but the transport is
 // the other server's: it must identify callers (see [WithCaller]) and pass on
@@ -31,7 +33,10 @@ func (s *Server) AddTo(target *server.MCPServer) error {
 		}
 	}
 	if s.opts.Policy != nil {
-		server.WithToolFilter(s.filterTools)(target)
+		// A tool filter would also stop calls, before they could be audited.
+		hooks := cmp.Or(target.GetHooks(), &server.Hooks{})
+		hooks.AddAfterListTools(s.hideTools)
+		server.WithHooks(hooks)(target)
 	}
 	ours := s.mirror(target, nil, added)
 	if s.live {
@@ -75,11 +80,11 @@ func (s *Server) mirror(target *server.MCPServer, ours []string, current *catalo
 	return names
 }
 
-// filterTools applies the policy to what the other server lists and routes.
-func (s *Server) filterTools(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
+// hideTools applies the policy to what the other server lists.
+func (s *Server) hideTools(ctx context.Context, _ any, _ *mcp.ListToolsRequest, list *mcp.ListToolsResult) {
 	caller, _ := callerOf(ctx)
 	current := s.catalog.Load()
-	return slices.DeleteFunc(slices.Clone(tools), func(listed mcp.Tool) bool {
+	list.Tools = slices.DeleteFunc(slices.Clone(list.Tools), func(listed mcp.Tool) bool {
 		tool := current.byName[listed.Name]
 		return tool != nil && !s.allows(ctx, caller, tool)
 	})

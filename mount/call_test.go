@@ -1,0 +1,212 @@
+package mount_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcp-connectors/mcp-connectors/connector"
+	"github.com/mcp-connectors/mcp-connectors/credential"
+	"github.com/mcp-connectors/mcp-connectors/mount"
+)
+
+func TestCallsOnTheWire(t *testing.T) {
+	var log logBuffer
+	srv, _ := composeLab(t, mount.Options{Logger: log.logger()})
+	overEachTransport(t, srv, func(t *testing.T, ask func(string) message) {
+		for _, meta := range [][]string{nil, {modernMeta}} {
+			const exact = `{"text":"x < 3 && y > 1","count":7000000000000000003}`
+			reply := ask(call(`"a"`, "lab_echo", exact, meta...))
+			assert.Equal(t, []string{`"a"`, exact, exact}, []string{string(reply.ID), reply.text(), string(reply.Result.StructuredContent)})
+
+			for _, bad := range []string{`{}`, `{"text":"a","text":"b"}`, "{\"text\":\"\xff\"}", `{"text":"a","TEXT":"b"}`, `7`} {
+				reply = ask(call(1, "lab_echo", bad, meta...))
+				assert.True(t, reply.Result.IsError)
+				assert.Regexp(t, `^Input validation error: Invalid arguments for tool lab_echo: `, reply.text())
+			}
+
+			reply = ask(call(1, "lab_missing", "null", meta...))
+			assert.JSONEq(t, `{"ok":false,"error":"not_found","reason":"no \"x\" <here>"}`, reply.text())
+			assert.Nil(t, reply.Result.StructuredContent)
+
+			for _, name := range []string{"lab_panic", "lab_leak", "lab_nan"} {
+				reply = ask(call(1, name, "{}", meta...))
+				assert.Equal(t, "internal", reply.code())
+				assert.NotContains(t, reply.raw, "SECRET")
+				assert.Contains(t, log.String(), regexp.MustCompile(`reference (\w+)`).FindStringSubmatch(reply.text())[1])
+			}
+
+			reply = ask(call(1, "lab_nope", "{}", meta...))
+			assert.Equal(t, -32602, reply.Error.Code)
+			assert.Equal(t, "Tool lab_nope not found", reply.Error.Message)
+			assert.Less(t, len(ask(call(1, strings.Repeat("n", 1<<20), "{}", meta...)).raw), 400)
+		}
+		assert.Equal(t, -32602, ask(request(1, "tools/list", `"cursor":"YQ=="`)).Error.Code)
+	})
+}
+
+func TestOptionsThatChangeACall(t *testing.T) {
+	srv, _ := composeLab(t, mount.Options{UnknownToolAsResult: true, NoRepair: true, Indent: true, Limits: mount.Limits{ResultBytes: 50, Depth: 2}})
+	overEachTransport(t, srv, func(t *testing.T, ask func(string) message) {
+		reply := ask(call(1, "nope", "{}"))
+		assert.True(t, reply.Result.IsError)
+		assert.Equal(t, "Tool nope not found", reply.text())
+		assert.True(t, ask(call(1, "lab_echo", `{"text":"","count":"7"}`)).Result.IsError)
+		assert.Contains(t, ask(call(1, "lab_echo", `{"text":""}`)).text(), "{\n  ")
+		assert.Equal(t, "too_large", ask(call(1, "lab_echo", `{"text":"`+strings.Repeat("a", 50)+`"}`)).code())
+		assert.Equal(t, "too_large", ask(call(1, "lab_echo", `{"text":[[[]]]}`)).code())
+	})
+}
+
+func TestEveryKindOfContent(t *testing.T) {
+	srv := compose(t, mount.Options{}, define("a", plain("all", func(*connector.Call) (*connector.Result, error) {
+		return &connector.Result{
+			Content: []connector.Content{
+				connector.Text("bad \xff"), connector.Image{Data: []byte("i"), MIMEType: "image/png"}, connector.Audio{Data: []byte("a"), MIMEType: "audio/wav"},
+				connector.Resource{URI: "x:1"}, connector.Resource{URI: "x:2", MIMEType: "a/b", Blob: []byte("b")},
+				connector.Link{URI: "x:3"}, connector.RawContent("{\"type\":\"text\",\n\"text\":\"r\",\"annotations\":{\"priority\":1}}"),
+			},
+			Meta: map[string]json.RawMessage{"k": []byte("[\n1]"), "io.modelcontextprotocol/serverInfo": []byte(`{"name":"other"}`)},
+		}, nil
+	})))
+	const content = `"content":[{"type":"text","text":"bad \ufffd"},{"type":"image","data":"aQ==","mimeType":"image/png"},
+		{"type":"audio","data":"YQ==","mimeType":"audio/wav"},{"type":"resource","resource":{"uri":"x:1","text":""}},
+		{"type":"resource","resource":{"uri":"x:2","mimeType":"a/b","blob":"Yg=="}},{"type":"resource_link","uri":"x:3","name":"x:3"},
+		{"type":"text","text":"r","annotations":{"priority":1}}]`
+	overEachTransport(t, srv, func(t *testing.T, ask func(string) message) {
+		assert.JSONEq(t, `{"jsonrpc":"2.0","id":1,"result":{`+content+`,"_meta":{"k":[1]}}}`, ask(call(1, "a_all", "{}")).raw)
+		assert.JSONEq(t, `{"jsonrpc":"2.0","id":1,"result":{`+content+`,"resultType":"complete",
+			"_meta":{"k":[1],"io.modelcontextprotocol/serverInfo":{"name":"connectors","version":"1.0.0"}}}}`, ask(call(1, "a_all", "{}", modernMeta)).raw)
+	})
+}
+
+func TestHandlersThatNeverReturnTimeOut(t *testing.T) {
+	srv, _ := composeLab(t, mount.Options{Limits: mount.Limits{CallTimeout: 50 * time.Millisecond, Calls: 2}})
+	overEachTransport(t, srv, func(t *testing.T, ask func(string) message) {
+		for id, name := range []string{"lab_hang", "lab_hang", "lab_hang", "lab_wait"} {
+			assert.Equal(t, "timeout", ask(call(id, name, "{}")).code())
+		}
+		assert.Eventually(t, func() bool { return !ask(call(9, "lab_echo", `{"text":""}`)).Result.IsError }, patience, time.Millisecond)
+	})
+}
+
+func TestAHandlerThatExitsItsGoroutineIsAnswered(t *testing.T) {
+	srv := compose(t, mount.Options{}, define("a", plain("exit", func(*connector.Call) (string, error) { runtime.Goexit(); return "", nil })))
+	overEachTransport(t, srv, func(t *testing.T, ask func(string) message) {
+		assert.Equal(t, "internal", ask(call(1, "a_exit", "{}")).code())
+	})
+}
+
+func TestCallInProcess(t *testing.T) {
+	srv, _ := composeLab(t, mount.Options{})
+	var done []float64
+	result, err := srv.Call(t.Context(), "lab_steps", nil, func(p connector.Progress) { done = append(done, p.Done) })
+	require.NoError(t, err)
+	assert.Equal(t, "done", result.Text())
+	assert.Equal(t, []float64{0, 1, 2}, done, "progress only grows")
+
+	result, err = srv.Call(mount.WithCaller(t.Context(), credential.Caller{Subject: "u1"}), "lab_whoami", nil, nil)
+	require.NoError(t, err)
+	assert.Equal(t, "u1", result.Text())
+
+	_, err = srv.Call(t.Context(), "nope", nil, nil)
+	assert.Equal(t, connector.ToolUnavailable, connector.CodeOf(err))
+
+	hurried, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	defer cancel()
+	_, err = srv.Call(hurried, "lab_hang", nil, nil)
+	assert.Equal(t, connector.Timeout, connector.CodeOf(err))
+}
+
+func TestMiddleware(t *testing.T) {
+	marking := func(mark string) mount.Middleware {
+		return func(next mount.Next) mount.Next {
+			return func(ctx context.Context, req *mount.Request) (*connector.Result, error) {
+				result, err := next(ctx, req)
+				if err != nil {
+					return nil, err
+				}
+				return &connector.Result{Content: []connector.Content{connector.Text(result.Text() + mark)}}, nil
+			}
+		}
+	}
+	meddling := func(next mount.Next) mount.Next {
+		return func(ctx context.Context, req *mount.Request) (*connector.Result, error) {
+			switch req.Tool.Tool.Name {
+			case "echo":
+				req.Arguments = []byte(`{"text":7}`)
+			case "wait":
+				return nil, connector.Errorf(connector.Forbidden, "not now")
+			case "hang":
+				return nil, errors.New("key=SECRET")
+			case "nap":
+				panic("key=SECRET")
+			case "nan":
+				return nil, nil
+			}
+			req.Caller.Subject = "somebody else"
+			return next(ctx, req)
+		}
+	}
+	srv, _ := composeLab(t, mount.Options{Middleware: []mount.Middleware{marking("-outer"), marking("-inner"), meddling}})
+	overEachTransport(t, srv, func(t *testing.T, ask func(string) message) {
+		assert.Equal(t, "-inner-outer", ask(call(1, "lab_whoami", "{}")).text())
+		assert.Contains(t, ask(call(1, "lab_echo", `{"text":"a"}`)).text(), "Input validation error")
+		assert.Equal(t, "forbidden", ask(call(1, "lab_wait", "{}")).code())
+		for _, name := range []string{"lab_hang", "lab_nap", "lab_nan"} {
+			reply := ask(call(1, name, "{}"))
+			assert.Equal(t, "internal", reply.code())
+			assert.NotContains(t, reply.raw, "SECRET")
+		}
+	})
+}
+
+func TestMiddlewareCannotCorruptTheStream(t *testing.T) {
+	srv, _ := composeLab(t, mount.Options{Middleware: []mount.Middleware{func(mount.Next) mount.Next {
+		return func(_ context.Context, req *mount.Request) (*connector.Result, error) {
+			return &connector.Result{Structured: []byte(map[string]string{"lab_echo": "{\n}", "lab_nan": "{"}[req.Name])}, nil
+		}
+	}}})
+	client := connect(t.Context(), t, srv)
+	assert.JSONEq(t, "{}", string(client.ask(call(1, "lab_echo", "{}")).Result.StructuredContent))
+	assert.Equal(t, "internal", client.ask(call(1, "lab_nan", "{}")).code())
+}
+
+func TestAskingToConnectAnAccount(t *testing.T) {
+	const (
+		link  = "https://tools.example.com/connect?a=1&b=2"
+		opens = `"io.modelcontextprotocol/protocolVersion":"` + modern + `","io.modelcontextprotocol/clientCapabilities":{"elicitation":{"url":{}}}`
+	)
+	srv := compose(t, mount.Options{Credentials: func(_ context.Context, _ string, req credential.Request) (credential.Credential, error) {
+		if req.Connecting {
+			return credential.Credential{Token: credential.NewSecret("granted")}, nil
+		}
+		return credential.Credential{}, &credential.ConnectError{Message: "Connect it.", URL: link}
+	}}, connector.MustDefine(connector.Definition{ID: "a", Auth: connector.Auth{Type: connector.AuthOAuth}, Tools: []connector.Tool{
+		plain("get", func(*connector.Call) (string, error) { return "got", nil }),
+	}}))
+	retry := func(action string) string {
+		return request(2, "tools/call", `"name":"a_get","inputResponses":{"connect":{"action":"`+action+`"}},"_meta":{`+opens+`}`)
+	}
+	overEachTransport(t, srv, func(t *testing.T, ask func(string) message) {
+		reply := ask(call(1, "a_get", "{}", opens))
+		assert.Equal(t, "input_required", reply.Result.ResultType)
+		assert.JSONEq(t, `{"connect":{"method":"elicitation/create","params":{"mode":"url","message":"Connect it.","url":"`+link+`"}}}`, string(reply.Result.InputRequests))
+		assert.Equal(t, "got", ask(retry("accept")).text())
+
+		formsOnly := strings.Replace(opens, `{"url":{}}`, `{}`, 1)
+		for _, line := range []string{retry("decline"), retry("cancel"), call(1, "a_get", "{}"), call(1, "a_get", "{}", formsOnly)} {
+			reply := ask(line)
+			assert.Equal(t, "unauthenticated", reply.code())
+			assert.Contains(t, reply.text(), link)
+		}
+	})
+}
