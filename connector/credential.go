@@ -32,6 +32,7 @@ func (c *Call) resolve(ctx context.Context, rejected credential.Secret) (credent
 			Caller:      c.opts.Caller,
 			CallerToken: c.opts.CallerToken,
 			Scopes:      slices.Clone(c.connector.def.Auth.Scopes),
+			Origins:     slices.Clone(c.connector.def.Origins),
 			EnvHint:     c.connector.def.Auth.Env,
 			Rejected:    rejected,
 			Connecting:  c.opts.Connecting,

@@ -29,6 +29,8 @@ type Request struct {
 	CallerToken Secret
 	// Scopes are the upstream scopes that the connector declares.
 	Scopes []string
+	// Origins are where the connector will send the credential.
+	Origins []string
 	// EnvHint is the variable that the connector suggests. See [EnvHints].
 	EnvHint string
 	// Rejected is set when the upstream has just refused this token. A resolver
@@ -55,14 +57,18 @@ var (
 	ErrUnavailable = errors.New("credential source unavailable")
 )
 
-// ConnectError reports that the caller must first connect an account in a
-// browser. Both fields are shown to the caller.
+// ConnectError reports that the caller must first connect an account.
+// Both fields are shown to the caller.
 type ConnectError struct {
 	// Message is one sentence, such as "Connect your GitHub account."
 	Message string
-	URL     string
+	// URL is the page to open. It is empty if Message says all that can be done.
+	URL string
 }
 
 func (e *ConnectError) Error() string {
+	if e.URL == "" {
+		return e.Message
+	}
 	return e.Message + " Open " + e.URL + " and then try again."
 }

@@ -87,6 +87,8 @@ func (x *exchange) route() (*connector.Result, error) {
 	tool := s.await(ctx, x.Name).byName[x.Name]
 	ctx = x.routed(ctx, tool)
 	switch {
+	case x.message.BadAnswers:
+		return nil, protocolError{mcp.INVALID_PARAMS, "inputResponses must be an object of objects"}
 	case tool == nil && ctx.Err() != nil:
 		return nil, ctx.Err()
 	case tool == nil:
@@ -116,7 +118,7 @@ func (s *Server) callConnector(ctx context.Context, req *Request) (*connector.Re
 	}
 	opts := s.callOptions()
 	opts.Caller, opts.CallerToken = x.Caller, x.token
-	opts.Connecting = x.message.ConnectAnswer() == mcp.ElicitationResponseActionAccept
+	opts.Connecting = x.message.ConnectAnswer == mcp.ElicitationResponseActionAccept
 	if s.opts.Tracer != nil {
 		opts.Trace = req.Trace
 	}

@@ -202,6 +202,10 @@ func TestAskingToConnectAnAccount(t *testing.T) {
 		assert.JSONEq(t, `{"connect":{"method":"elicitation/create","params":{"mode":"url","message":"Connect it.","url":"`+link+`"}}}`, string(reply.Result.InputRequests))
 		assert.Equal(t, "got", ask(retry("accept")).text())
 
+		for _, answers := range []string{`null`, `{"connect":null}`, `{"other":7}`} {
+			assert.NotZero(t, ask(request(3, "tools/call", `"name":"a_get","inputResponses":`+answers)).Error.Code)
+		}
+
 		formsOnly := strings.Replace(opens, `{"url":{}}`, `{}`, 1)
 		for _, line := range []string{retry("decline"), retry("cancel"), call(1, "a_get", "{}"), call(1, "a_get", "{}", formsOnly)} {
 			reply := ask(line)

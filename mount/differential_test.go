@@ -117,7 +117,7 @@ func drawMessage(t *rapid.T) string {
 		member{key: "_meta", usual: values{meta}},
 		member{key: "cursor", usual: values{`""`, `"!"`}, usuallyGone: true},
 		member{key: "task", usual: values{`{"ttl":1}`}, usuallyGone: true},
-		member{key: "inputResponses", usual: values{`{}`}, usuallyGone: true},
+		member{key: "requestState", usual: values{`"s"`}, usuallyGone: true},
 		member{key: "other", usual: values{`1`}, usuallyGone: true})
 	message := drawObject(t,
 		member{key: "jsonrpc", usual: values{`"2.0"`}, odd: values{`"1.0"`, `"2\u002e0"`}},
@@ -158,7 +158,7 @@ func FuzzTheFrontAnswersAsMCPGoDoes(f *testing.F) {
 	f.Fuzz(func(t *testing.T, message string) {
 		// What the other tests show to differ on purpose.
 		if strings.TrimSpace(message) == "" || strings.ContainsAny(message, "\n\ufeff") || hugeNumber.MatchString(message) ||
-			strings.Contains(message, "cursor") || strings.Contains(message, "cancelled") || strings.Contains(message, "listen") {
+			strings.Contains(message, "inputResponses") || strings.Contains(message, "cursor") || strings.Contains(message, "cancelled") || strings.Contains(message, "listen") {
 			require.NoError(t, tw.front.ServeStreams(t.Context(), strings.NewReader(message), io.Discard))
 			return
 		}

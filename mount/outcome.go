@@ -93,12 +93,12 @@ func (x *exchange) encodeError(out *outcome, refusal protocolError) {
 	out.reply = newBuffer()
 	var text string
 	switch {
-	case refusal.code == mcp.INVALID_PARAMS && x.server.opts.UnknownToolAsResult:
+	case out.err.Code == connector.ToolUnavailable && refusal.code != 0 && x.server.opts.UnknownToolAsResult:
 		text = refusal.message
 	case refusal.code != 0:
 		out.reply.data, out.status = front.AppendError(out.reply.data, m.ID, refusal.code, refusal.message), refusalStatus(m)
 		return
-	case out.err.Connect != nil && m.ConnectAnswer() == "" && engine.OpensLinks(m):
+	case out.err.Connect != nil && out.err.Connect.URL != "" && m.ConnectAnswer == "" && engine.OpensLinks(m):
 		// Ask once. If the retry still finds no grant, the error has the link.
 		out.reply.data = engine.AppendConnect(out.reply.data, m, out.err.Connect)
 		return

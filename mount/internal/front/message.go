@@ -29,8 +29,10 @@ type Message struct {
 	Cursor    string
 	// Cancels is the id that a notifications/cancelled names.
 	Cancels jsontext.Value
-	// inputResponses answers an earlier input_required result.
-	inputResponses []byte
+	// ConnectAnswer is set on a call that follows a request to open a link.
+	// BadAnswers says that its inputResponses are malformed.
+	ConnectAnswer mcp.ElicitationResponseAction
+	BadAnswers    bool
 
 	// Version is the revision that _meta names, if any.
 	Version       string
@@ -110,7 +112,8 @@ func (r *reader) param(name []byte) (member uint) {
 	case "requestId":
 		r.Cancels, member = r.id(), 5
 	case "inputResponses":
-		r.inputResponses, r.plain, member = r.value(), false, 6
+		r.readAnswers(r.value())
+		r.plain, member = false, 6
 	}
 	return member
 }

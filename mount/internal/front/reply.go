@@ -62,17 +62,16 @@ func (e *Engine) AppendConnect(dst []byte, m *Message, link *credential.ConnectE
 	return e.closeResult(append(dst, "}}}"...), m, mcp.ResultTypeInputRequired, nil)
 }
 
-// ConnectAnswer returns "accept", "decline" or "cancel" if m retries a call
-// after [Engine.AppendConnect], and otherwise "".
-func (m *Message) ConnectAnswer() mcp.ElicitationResponseAction {
-	if m.inputResponses == nil {
-		return ""
-	}
-	var answers map[string]struct {
+// readAnswers reads the inputResponses of a call that follows [Engine.AppendConnect].
+func (m *Message) readAnswers(inputResponses []byte) {
+	var answers map[string]*struct {
 		Action mcp.ElicitationResponseAction `json:"action"`
 	}
-	_ = jsonv2.Unmarshal(m.inputResponses, &answers) // An answer that cannot be read is none.
-	return answers[connectKey].Action
+	err := jsonv2.Unmarshal(inputResponses, &answers)
+	m.BadAnswers = err != nil || answers == nil || slices.Contains(slices.Collect(maps.Values(answers)), nil)
+	if answer := answers[connectKey]; answer != nil {
+		m.ConnectAnswer = answer.Action
+	}
 }
 
 // AppendResult appends the reply to a tools/call. checked says that the
