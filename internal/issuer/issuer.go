@@ -22,6 +22,10 @@ import (
 	"github.com/mcp-connectors/mcp-connectors/internal/weburl"
 )
 
+// APIKeys stands as the issuer of callers who present an API key. It is part of
+// the key that their grants are stored under, so it never changes.
+const APIKeys = "api-key"
+
 // Issuer is one authorization server. It is safe for concurrent use, and has no
 // goroutine of its own to stop.
 type Issuer struct {

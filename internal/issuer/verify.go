@@ -35,6 +35,12 @@ func (t *Token) Text(claim string) string {
 	return text
 }
 
+// IsJWT reports whether a token has the form of a JWT.
+func IsJWT(raw string) bool {
+	_, _, err := jwt.NewParser().ParseUnverified(raw, jwt.MapClaims{})
+	return !errors.Is(err, jwt.ErrTokenMalformed)
+}
+
 // Verify checks a JWT's signature, issuer, audience and time of validity. Its
 // error is an [Invalid] or matches credential.ErrUnavailable. For an ID token
 // the audience is the client's id, and the caller checks the nonce.

@@ -1,0 +1,98 @@
+// Package exchange has resolvers that get connectors' tokens from an OAuth token
+// endpoint, with no browser involved.
+//
+// [CallerToken] trades each caller's token for one that the upstream accepts (RFC
+// 8693), so that the upstream sees who is calling. [ClientCredentials] gets one
+// token with which the server acts as itself. Both serve only the connectors that
+// they are given, and so combine with [credential.Chain].
+//
+// Tokens are kept in memory until shortly before they expire, and are fetched once
+// however many calls wait. One that the upstream rejects is fetched again.
+package exchange
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/mcp-connectors/mcp-connectors/credential"
+	"github.com/mcp-connectors/mcp-connectors/internal/issuer"
+	"github.com/mcp-connectors/mcp-connectors/internal/memo"
+	"github.com/mcp-connectors/mcp-connectors/internal/weburl"
+)
+
+// Config says where tokens come from, and for which connectors.
+type Config struct {
+	// Issuer is the authorization server, whose metadata names the token endpoint.
+	Issuer string
+	// TokenURL takes the place of Issuer for a server that has no metadata.
+	TokenURL string
+	// ClientID and ClientSecret are this server's own at the issuer.
+	ClientID     string
+	ClientSecret credential.Secret
+	// SecretInBody sends them as form fields. Otherwise they go by HTTP Basic,
+	// unless the issuer's metadata rules that out.
+	SecretInBody bool
+	// Connectors says, by connector id, what to ask for.
+	Connectors map[string]Target
+	// Transport carries the requests to the issuer.
+	Transport http.RoundTripper
+}
+
+// Target is the token that one connector needs. Empty fields are not sent.
+type Target struct {
+	// Audience is the issuer's name for the upstream, and Resource its URI (RFC
+	// 8707). Most issuers want one of the two.
+	Audience, Resource string
+	// Scopes default to those that the connector declares.
+	Scopes []string
+}
+
+// CallerToken returns a resolver that exchanges the caller's token. A caller who
+// has none, as over stdio or with an API key, gets [credential.ErrNotFound].
+func CallerToken(config Config) (credential.Resolver, error) { return newResolver(config, true) }
+
+// ClientCredentials returns a resolver whose token is the same for every caller.
+func ClientCredentials(config Config) (credential.Resolver, error) { return newResolver(config, false) }
+
+func newResolver(config Config, perCaller bool) (credential.Resolver, error) {
+	r := &resolver{perCaller: perCaller, http: issuer.NewHTTPClient(config.Transport), tokens: memo.New[key, credential.Secret](cachedTokens)}
+	var problems []error
+	refuse := func(format string, args ...any) { problems = append(problems, fmt.Errorf(format, args...)) }
+	var err error
+	switch {
+	case (config.Issuer == "") == (config.TokenURL == ""):
+		refuse("set either Issuer or TokenURL")
+	case config.Issuer != "":
+		if r.issuer, err = issuer.New(config.Issuer, config.Transport); err != nil {
+			refuse("Issuer %w", err)
+		}
+	default:
+		if _, err = weburl.Parse(config.TokenURL); err != nil {
+			refuse("TokenURL %w", err)
+		}
+	}
+	if config.ClientID == "" || config.ClientSecret.IsZero() {
+		refuse("ClientID and ClientSecret are both required")
+	}
+	if len(config.Connectors) == 0 {
+		refuse("Connectors must name at least one connector")
+	}
+	config.Connectors = maps.Clone(config.Connectors)
+	for _, id := range slices.Sorted(maps.Keys(config.Connectors)) {
+		target := config.Connectors[id]
+		if u, err := url.Parse(target.Resource); target.Resource != "" && (err != nil || !u.IsAbs() || u.Fragment != "") {
+			refuse("connector %q: Resource must be an absolute URI without a fragment; a plain name goes in Audience", id)
+		}
+		target.Scopes = slices.Clone(target.Scopes)
+		config.Connectors[id] = target
+	}
+	if err := errors.Join(problems...); err != nil {
+		return nil, err
+	}
+	r.config = config
+	return r.resolve, nil
+}

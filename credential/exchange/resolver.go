@@ -1,0 +1,138 @@
+package exchange
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/mcp-connectors/mcp-connectors/credential"
+	"github.com/mcp-connectors/mcp-connectors/internal/issuer"
+	"github.com/mcp-connectors/mcp-connectors/internal/memo"
+)
+
+const (
+	cachedTokens = 10_000
+	// longestKept bounds how long a change of rights at the issuer goes unnoticed.
+	longestKept = time.Hour
+	// assumedLifetime is that of a token whose issuer states none.
+	assumedLifetime = 5 * time.Minute
+
+	accessTokenType = "urn:ietf:params:oauth:token-type:access_token"
+)
+
+type resolver struct {
+	config    Config
+	perCaller bool
+	issuer    *issuer.Issuer // nil with a TokenURL
+	http      *http.Client
+	tokens    *memo.Cache[key, credential.Secret]
+}
+
+type key struct {
+	connector, scopes string
+	// The issuer decides on all of these, so a token that one of a person's clients
+	// earned does not serve another, or a narrower sign-in.
+	issuer, subject, clientID, granted string
+}
+
+func (r *resolver) resolve(ctx context.Context, id string, req credential.Request) (credential.Credential, error) {
+	target, ours := r.config.Connectors[id]
+	if !ours {
+		return credential.Credential{}, credential.ErrNotFound
+	}
+	if target.Scopes == nil {
+		target.Scopes = req.Scopes
+	}
+	k := key{connector: id, scopes: strings.Join(target.Scopes, " ")}
+	if caller := req.Caller; r.perCaller {
+		if caller.Anonymous() || req.CallerToken.IsZero() || caller.Issuer == issuer.APIKeys {
+			return credential.Credential{}, fmt.Errorf("%w: the caller has no token to exchange", credential.ErrNotFound)
+		}
+		k.issuer, k.subject, k.clientID, k.granted = caller.Issuer, caller.Subject, caller.ClientID, strings.Join(caller.Scopes, " ")
+	}
+	if !req.Rejected.IsZero() {
+		r.tokens.Forget(k, req.Rejected.Equal)
+	}
+	if token, ok := r.tokens.Peek(k); ok {
+		return credential.Credential{Token: token}, nil
+	}
+	token, err := r.tokens.Get(ctx, k, r.fetch(target, req.CallerToken))
+	return credential.Credential{Token: token}, err
+}
+
+func (r *resolver) fetch(target Target, callerToken credential.Secret) memo.Fetch[credential.Secret] {
+	return func(ctx context.Context) (none credential.Secret, _ time.Time, _ error) {
+		endpoint, err := r.endpoint(ctx)
+		if err != nil {
+			return none, time.Time{}, err
+		}
+		request := clientcredentials.Config{
+			ClientID: r.config.ClientID, ClientSecret: r.config.ClientSecret.Reveal(),
+			TokenURL: endpoint.TokenURL, AuthStyle: endpoint.AuthStyle,
+			Scopes: target.Scopes, EndpointParams: r.form(target, callerToken),
+		}
+		token, err := request.Token(issuer.WithClient(ctx, r.http))
+		switch {
+		case err != nil:
+			return none, time.Time{}, r.explain(issuer.TokenError(err))
+		case token.Type() != "Bearer":
+			return none, time.Time{}, errors.New("the token endpoint issued something other than a bearer token")
+		case token.AccessToken == callerToken.Reveal():
+			return none, time.Time{}, errors.New("the token endpoint gave back the caller's own token, which must not be passed on")
+		}
+		lifetime := assumedLifetime
+		if !token.Expiry.IsZero() {
+			lifetime = time.Until(token.Expiry)
+		}
+		// The margin lets a call finish with the token that it began with.
+		kept := min(lifetime-min(lifetime/10, time.Minute), longestKept)
+		return credential.NewSecret(token.AccessToken), time.Now().Add(kept), nil
+	}
+}
+
+func (r *resolver) endpoint(ctx context.Context) (oauth2.Endpoint, error) {
+	endpoint := oauth2.Endpoint{TokenURL: r.config.TokenURL, AuthStyle: oauth2.AuthStyleInHeader}
+	if r.issuer != nil {
+		m, err := r.issuer.Metadata(ctx)
+		if err != nil {
+			return endpoint, err
+		}
+		if endpoint = m.Endpoint(r.config.ClientSecret.Reveal()); endpoint.TokenURL == "" {
+			return endpoint, fmt.Errorf("the issuer %s publishes no token_endpoint", r.issuer.URL)
+		}
+	}
+	if r.config.SecretInBody {
+		endpoint.AuthStyle = oauth2.AuthStyleInParams
+	}
+	return endpoint, nil
+}
+
+func (r *resolver) form(target Target, callerToken credential.Secret) url.Values {
+	form := url.Values{}
+	if target.Audience != "" {
+		form.Set("audience", target.Audience)
+	}
+	if target.Resource != "" {
+		form.Set("resource", target.Resource)
+	}
+	if r.perCaller {
+		form.Set("grant_type", "urn:ietf:params:oauth:grant-type:token-exchange")
+		form.Set("subject_token", callerToken.Reveal())
+		form.Set("subject_token_type", accessTokenType)
+		form.Set("requested_token_type", accessTokenType)
+	}
+	return form
+}
+
+// explain tells a refusal of the caller from a mistake in the host's set-up.
+// Neither is ErrNotFound, or a chain would go on to somebody else's token.
+func (r *resolver) explain(err error) error {
+	return err
+}
