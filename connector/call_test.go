@@ -146,6 +146,7 @@ func TestCredentialFailuresStopTheCall(t *testing.T) {
 	}{
 		"empty":       {code: connector.Unauthenticated, reason: "a library card"},
 		"not found":   {err: fmt.Errorf("%w: PRIVATE", credential.ErrNotFound), code: connector.Unauthenticated, logged: "PRIVATE"},
+		"denied":      {err: fmt.Errorf("%w: PRIVATE", credential.ErrDenied), code: connector.Forbidden, logged: "PRIVATE"},
 		"outage":      {err: fmt.Errorf("%w: PRIVATE", credential.ErrUnavailable), code: connector.Unavailable, logged: "PRIVATE"},
 		"other":       {err: errors.New("PRIVATE"), code: connector.Internal, logged: "PRIVATE"},
 		"coded":       {err: connector.Errorf(connector.Forbidden, "not on weekends"), code: connector.Forbidden, reason: "not on weekends"},

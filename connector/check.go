@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mcp-connectors/mcp-connectors/internal/scope"
 	"github.com/mcp-connectors/mcp-connectors/internal/weburl"
 )
 
@@ -19,7 +20,6 @@ var (
 	namePattern   = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
 	envPattern    = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	headerPattern = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
-	scopePattern  = regexp.MustCompile(`^[!#-\[\]-~]+$`) // RFC 6749, section 3.3
 )
 
 // checkDefinition also puts def's origins in their canonical form.
@@ -87,11 +87,7 @@ func checkAuth(auth Auth) (found problems) {
 	if auth.Header != "" && !headerPattern.MatchString(auth.Header) {
 		found.addf("Header must be the name of a header, such as X-Api-Key")
 	}
-	for _, scope := range auth.Scopes {
-		if !scopePattern.MatchString(scope) {
-			found.addf("%q is not a scope; give each its own string, without spaces or quotes", scope)
-		}
-	}
+	found.add(scope.Check(auth.Scopes))
 	for i, issuer := range auth.AuthorizationServers {
 		if _, err := weburl.Parse(issuer); err != nil {
 			found.addf("AuthorizationServers[%d] %w", i, err)

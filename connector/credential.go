@@ -64,6 +64,8 @@ func (c *Call) explainUnresolved(err error) error {
 			reason += ". It needs: " + how
 		}
 		return &Error{Code: Unauthenticated, Reason: reason, cause: err}
+	case errors.Is(err, credential.ErrDenied):
+		return &Error{Code: Forbidden, Reason: "you were refused a credential for connector " + c.ConnectorID + "; ask the server's operator for access", cause: err}
 	case errors.Is(err, credential.ErrUnavailable):
 		return &Error{Code: Unavailable, Reason: "the credential cannot be fetched right now; try again later", cause: err}
 	}

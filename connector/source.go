@@ -26,6 +26,10 @@ type Source interface {
 	Close() error
 }
 
+// Unusable stands in for the handler of a tool that a [Source] has but cannot
+// serve, so that the tool is left out and the reason reported.
+func Unusable(reason error) Handler { return &handler{problems: problems{reason}} }
+
 // Snapshot returns a connector with the tools that c's [Source] has now, shaped
 // as c is. A name that is illegal or too long is replaced by a stable legal one,
 // and [Connector.Withheld] reports the tools that had to be left out. A

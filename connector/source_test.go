@@ -36,12 +36,14 @@ func TestSnapshotLeavesOutOnlyWhatCannotBeServed(t *testing.T) {
 		connector.Tool{Name: "fine", ReadOnly: true, Destructive: new(true), Handler: constant("first")},
 		connector.Tool{Name: "fine", Handler: constant("second")},
 		connector.Tool{Name: "broken", Handler: rawMirror(`{"type":"nonsense"}`)},
+		connector.Tool{Name: "odd", Handler: connector.Unusable(errors.New("it is odd"))},
 		connector.Tool{Name: "files.getFile", Handler: constant("")},
 	)
 	snapshot, err := c.Snapshot(t.Context(), nil)
 	require.NoError(t, err)
 	assert.Regexp(t, `^fine files_get_file_[0-9a-f]{6}$`, strings.Join(toolNames(snapshot), " "))
-	assert.Len(t, snapshot.Withheld(), 2)
+	require.Len(t, snapshot.Withheld(), 3)
+	assert.EqualError(t, snapshot.Withheld()[2], `connector "far": tool "odd": it is odd`)
 	result, err := c.Call(t.Context(), "fine", nil, nil)
 	require.NoError(t, err)
 	assert.Equal(t, "first", result.Text())

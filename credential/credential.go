@@ -46,13 +46,15 @@ type Request struct {
 // concurrent use.
 //
 // An error that matches [ErrNotFound] or is a [*ConnectError] reaches the
-// client as unauthenticated, and [ErrUnavailable] as unavailable. The text of an
-// error goes to the log only.
+// client as unauthenticated, [ErrDenied] as forbidden and [ErrUnavailable] as
+// unavailable. Except for a ConnectError's, its text goes to the log only.
 type Resolver func(ctx context.Context, id string, req Request) (Credential, error)
 
 var (
 	// ErrNotFound reports that there is no credential for this connector and caller.
 	ErrNotFound = errors.New("no credential")
+	// ErrDenied reports that the source of credentials refuses this caller one.
+	ErrDenied = errors.New("credential denied")
 	// ErrUnavailable reports that the source of credentials cannot be reached for now.
 	ErrUnavailable = errors.New("credential source unavailable")
 )

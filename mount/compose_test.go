@@ -38,6 +38,7 @@ func TestComposeRefuses(t *testing.T) {
 		`"a" also publishes "echo"`:      {list{a, define("b", echoTool("echo"))}, &mount.Options{NoPrefix: true}},
 		`Scopes names "z"`:               {list{a}, &mount.Options{Scopes: map[string]mount.Scopes{"z": {}}}},
 		`Scopes names the tool "ecko"`:   {list{a}, &mount.Options{Scopes: map[string]mount.Scopes{"a": {Tools: map[string][]string{"ecko": {"s"}}}}}},
+		`"a b" is not a scope`:           {list{a}, &mount.Options{Scopes: map[string]mount.Scopes{"a": {All: []string{"a b"}}}}},
 		"Calls is negative":              {list{a}, &mount.Options{Limits: mount.Limits{Calls: -1}}},
 		`"*" is not an origin`:           {list{a}, &mount.Options{AllowedOrigins: []string{"*"}}},
 	} {

@@ -3,6 +3,7 @@ package mount
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/mcp-connectors/mcp-connectors/connector"
+	"github.com/mcp-connectors/mcp-connectors/internal/scope"
 )
 
 // Tool is a published tool. Its slices are shared and must not be changed.
@@ -56,7 +58,7 @@ func (s *Server) describe(c *connector.Connector) listing {
 			tool.Name = def.ID + "_" + declared.Name
 		}
 		tool.Scopes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(scopes.All, scopes.Tools[declared.Name]))))
-		if err := tool.encode(); err != nil {
+		if err := errors.Join(scope.Check(tool.Scopes), tool.encode()); err != nil {
 			found.mistakes = append(found.mistakes, tool.problem(err))
 		} else if err := s.admit(tool); err != nil {
 			found.withheld = append(found.withheld, tool.problem(err))
