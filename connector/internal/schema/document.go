@@ -3,7 +3,6 @@ package schema
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -15,43 +14,100 @@ type document []member
 
 type member struct {
 	key   string
-	value jsontext.Value
+	value []byte
 }
 
-func readDocument(raw []byte) (document, error) {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw))
-	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
-		return nil, errors.New("the schema must be a JSON object")
+// readSchema checks the JSON of a whole schema, so that what follows need not.
+func readSchema(source []byte) (document, error) {
+	source = trimBOM(source)
+	doc, err := parseSchema(source)
+	if err != nil {
+		return nil, err
+	}
+	if doc == true {
+		return document{}, nil
+	}
+	if kindOf(doc) != objectKind {
+		return nil, errors.New(`it must be a JSON object such as {"type":"object"}, not ` + kindOf(doc).String())
+	}
+	compact := jsontext.Value(bytes.Clone(source))
+	if err := compact.Compact(); err != nil {
+		return nil, err
+	}
+	return readDocument(compact), nil
+}
+
+// readDocument returns nil if raw is not an object.
+func readDocument(raw []byte) document {
+	if jsontext.Value(raw).Kind() != '{' {
+		return nil
 	}
 	var d document
-	for decoder.PeekKind() != '}' {
-		token, err := decoder.ReadToken()
-		if err != nil {
-			return nil, fmt.Errorf("the schema is not valid JSON: %w", err)
-		}
-		key := token.String()
-		value, err := decoder.ReadValue()
-		if err != nil {
-			return nil, fmt.Errorf("the schema is not valid JSON: %w", err)
-		}
-		d = append(d, member{key, value.Clone()})
-	}
-	return d, nil
+	_ = json.Unmarshal(raw, &d) // readSchema has checked the text.
+	return d
 }
 
-func (d document) get(key string) jsontext.Value {
-	if i := slices.IndexFunc(d, func(m member) bool { return m.key == key }); i >= 0 {
+// UnmarshalJSONFrom reads an object.
+func (d *document) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	*d = document{}
+	_, err := decoder.ReadToken()
+	for err == nil && decoder.PeekKind() != '}' {
+		var m member
+		if err = json.UnmarshalDecode(decoder, &m.key); err == nil {
+			m.value, err = decoder.ReadValue()
+			*d = append(*d, member{m.key, bytes.Clone(m.value)})
+		}
+	}
+	if err == nil {
+		_, err = decoder.ReadToken()
+	}
+	return err
+}
+
+func (d document) index(key string) int {
+	return slices.IndexFunc(d, func(m member) bool { return m.key == key })
+}
+
+func (d document) has(key string) bool { return d.index(key) >= 0 }
+
+func (d document) get(key string) []byte {
+	if i := d.index(key); i >= 0 {
 		return d[i].value
 	}
 	return nil
 }
 
+// texts returns the string, or the strings of the array, under key.
+func (d document) texts(key string) []string {
+	value := d.get(key)
+	if value == nil {
+		return nil
+	}
+	v, _ := parse(value, 1)
+	array, ok := v.([]any)
+	if !ok {
+		array = []any{v}
+	}
+	texts := make([]string, len(array))
+	for i, item := range array {
+		if texts[i], ok = item.(string); !ok {
+			return nil
+		}
+	}
+	return texts
+}
+
+// set replaces a member where it stands, or adds it at the end.
 func (d *document) set(key string, value []byte) {
-	if i := slices.IndexFunc(*d, func(m member) bool { return m.key == key }); i >= 0 {
+	if i := d.index(key); i >= 0 {
 		(*d)[i].value = value
 		return
 	}
 	*d = append(*d, member{key, value})
+}
+
+func (d *document) remove(keys ...string) {
+	*d = slices.DeleteFunc(*d, func(m member) bool { return slices.Contains(keys, m.key) })
 }
 
 func (d document) encode() []byte {
@@ -65,50 +121,56 @@ func (d document) encode() []byte {
 	return append(out, '}')
 }
 
-// Portable returns a schema in the compact form that every client accepts.
-func Portable(schemaJSON []byte) ([]byte, error) {
-	compact := jsontext.Value(bytes.Clone(schemaJSON))
-	if err := compact.Compact(); err != nil {
-		return nil, fmt.Errorf("the schema is not valid JSON: %w", err)
-	}
-	d, err := readDocument(compact)
-	if err != nil {
-		return nil, err
-	}
-	if t := d.get("type"); t != nil && !bytes.Contains(t, []byte(`"object"`)) {
-		return nil, errors.New(`the schema's type must be "object"`)
-	}
-	d.set("type", []byte(`"object"`))
-	if d.get("properties") == nil {
-		d.set("properties", []byte(`{}`))
-	}
-	return d.encode(), nil
+func encodeArray(items [][]byte) []byte {
+	return slices.Concat([]byte("["), bytes.Join(items, []byte(",")), []byte("]"))
 }
 
-// Properties returns the names of a schema's top-level properties, in order.
-func Properties(schemaJSON []byte) []string {
-	d, _ := readDocument(schemaJSON)
-	properties, _ := readDocument(d.get("properties"))
-	var names []string
-	for _, m := range properties {
-		names = append(names, m.key)
+// rewrite replaces each schema directly within d by what change returns for it.
+// Values that only look like schemas, as under "default", are left alone.
+func (d document) rewrite(change func(keyword string, schema []byte) []byte) {
+	for i, m := range d {
+		switch m.key {
+		case "properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions":
+			if named := readDocument(m.value); named != nil {
+				for j := range named {
+					named[j].value = change(m.key, named[j].value)
+				}
+				d[i].value = named.encode()
+			}
+		case "allOf", "anyOf", "oneOf", "not", "if", "then", "else",
+			"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains",
+			"additionalProperties", "unevaluatedProperties", "propertyNames", "contentSchema":
+			var schemas []jsontext.Value
+			if m.value[0] != '[' || json.Unmarshal(m.value, &schemas) != nil {
+				d[i].value = change(m.key, m.value)
+				continue
+			}
+			changed := make([][]byte, len(schemas))
+			for j, schema := range schemas {
+				changed[j] = change(m.key, schema)
+			}
+			d[i].value = encodeArray(changed)
+		}
 	}
-	return names
 }
 
-// Without returns a schema that neither has nor requires the named top-level
-// properties.
-func Without(schemaJSON []byte, names []string) ([]byte, error) {
-	d, err := readDocument(schemaJSON)
-	if err != nil {
-		return nil, err
+// under returns the schemas directly under keyword.
+func (d document) under(keyword string) (schemas []document) {
+	if value := d.get(keyword); value != nil {
+		document{{keyword, value}}.rewrite(func(_ string, schema []byte) []byte {
+			schemas = append(schemas, readDocument(schema))
+			return schema
+		})
 	}
-	if properties, err := readDocument(d.get("properties")); err == nil {
-		d.set("properties", slices.DeleteFunc(properties, func(m member) bool { return slices.Contains(names, m.key) }).encode())
+	return schemas
+}
+
+// appliesInPlace reports whether the schemas under keyword look at the same
+// value as the schema that holds them.
+func appliesInPlace(keyword string) bool {
+	switch keyword {
+	case "allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies":
+		return true
 	}
-	var required []any
-	if json.Unmarshal(d.get("required"), &required) == nil {
-		d.set("required", appendJSON(nil, slices.DeleteFunc(required, func(key any) bool { s, _ := key.(string); return slices.Contains(names, s) })))
-	}
-	return d.encode(), nil
+	return false
 }

@@ -2,8 +2,10 @@ package schema
 
 import (
 	"encoding/json"
+	"math/big"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -11,11 +13,36 @@ import (
 // appendJSON is the inverse of parse. Keys are sorted, and numbers are written
 // as they were read.
 func appendJSON(out []byte, v any) []byte {
+	return appendValue(out, v, func(n json.Number) string { return string(n) })
+}
+
+// canonical returns the same text for two values just if JSON Schema holds
+// them equal, as it does 1 and 1.0.
+func canonical(v any) string {
+	return string(appendValue(nil, v, func(n json.Number) string {
+		if i, ok := plainInteger(n); ok {
+			return strconv.FormatInt(i, 10)
+		}
+		exact, _ := new(big.Rat).SetString(string(n))
+		return exact.RatString()
+	}))
+}
+
+// plainInteger reads a number that is written as an integer and fits an int64.
+func plainInteger(n json.Number) (int64, bool) {
+	if strings.Contains(string(n), ".") { // spares ParseInt's error its allocations
+		return 0, false
+	}
+	i, err := strconv.ParseInt(string(n), 10, 64)
+	return i, err == nil
+}
+
+func appendValue(out []byte, v any, number func(json.Number) string) []byte {
 	switch v := v.(type) {
 	case bool:
 		return strconv.AppendBool(out, v)
 	case json.Number:
-		return append(out, v...)
+		return append(out, number(v)...)
 	case string:
 		return appendString(out, v)
 	case []any:
@@ -24,7 +51,7 @@ func appendJSON(out []byte, v any) []byte {
 			if i > 0 {
 				out = append(out, ',')
 			}
-			out = appendJSON(out, item)
+			out = appendValue(out, item, number)
 		}
 		return append(out, ']')
 	case map[string]any:
@@ -33,7 +60,7 @@ func appendJSON(out []byte, v any) []byte {
 			if i > 0 {
 				out = append(out, ',')
 			}
-			out = appendJSON(append(appendString(out, key), ':'), v[key])
+			out = appendValue(append(appendString(out, key), ':'), v[key], number)
 		}
 		return append(out, '}')
 	}

@@ -1,134 +1,124 @@
 package schema
 
 import (
-	"encoding/json"
-	"maps"
 	"slices"
+	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
-// kinds is a set of kinds of JSON value.
-type kinds uint8
-
-const (
-	nullKind kinds = 1 << iota
-	booleanKind
-	numberKind
-	stringKind
-	arrayKind
-	objectKind
-	// freeText goes with stringKind unless enum or const lists every string.
-	freeText
-
-	anyKind = freeText<<1 - 1
-)
-
-func kindOf(v any) kinds {
-	switch v.(type) {
-	case bool:
-		return booleanKind
-	case json.Number:
-		return numberKind
-	case string:
-		return stringKind
-	case []any:
-		return arrayKind
-	case map[string]any:
-		return objectKind
-	}
-	return nullKind
-}
-
-// String names a single kind.
-func (k kinds) String() string {
-	switch k {
-	case booleanKind:
-		return "a boolean"
-	case numberKind:
-		return "a number"
-	case stringKind:
-		return "a string"
-	case arrayKind:
-		return "an array"
-	case objectKind:
-		return "an object"
-	}
-	return "null"
-}
-
-func kindsOfType(name string) kinds {
-	switch name {
-	case "boolean":
-		return booleanKind
-	case "number", "integer":
-		return numberKind
-	case "string":
-		return stringKind | freeText
-	case "array":
-		return arrayKind
-	case "object":
-		return objectKind
-	}
-	return nullKind
-}
-
 // An outline tells which parts of a schema speak about which parts of a value.
 // It guides defaults, repairs and messages, and never decides what is valid.
 type outline struct {
+	top        []*jsonschema.Schema // just the root
 	byLocation map[string]*jsonschema.Schema
-	// kinds holds every kind that a subschema could accept, and perhaps more.
-	kinds map[*jsonschema.Schema]kinds
+	facts      map[*jsonschema.Schema]*facts
+	declared   map[string]bool // the name of every property, at any depth
+	described  sync.Map        // of subject to string
+}
+
+// facts is what an outline knows about one subschema.
+type facts struct {
+	// kinds holds every kind that it could accept, and perhaps more.
+	kinds kinds
+	// parts returns it and all that its references and allOf add.
+	parts func() []*jsonschema.Schema
+	// values returns the canonical form of all that it, its parts and their
+	// branches list with const or enum.
+	values func() map[string]bool
+	// defaulted names its properties that have a default.
+	defaulted []string
+	// These tell whether it, or a schema below it, has such a property or is
+	// open. Walks of valid arguments skip the rest.
+	leadsToDefault, leadsToOpen bool
 }
 
 func newOutline(root *jsonschema.Schema) *outline {
-	o := &outline{byLocation: map[string]*jsonschema.Schema{}, kinds: map[*jsonschema.Schema]kinds{}}
-	for _, s := range reachable(root, subschemas) {
+	all := reachable(root, subschemas)
+	o := &outline{
+		top:        []*jsonschema.Schema{root},
+		byLocation: make(map[string]*jsonschema.Schema, len(all)),
+		facts:      make(map[*jsonschema.Schema]*facts, len(all)),
+		declared:   propertyNames(all),
+	}
+	for _, s := range all {
 		o.byLocation[s.Location] = s
-		o.learnKinds(s)
+		o.learn(s)
+	}
+	users := map[*jsonschema.Schema][]*jsonschema.Schema{}
+	for _, s := range all {
+		o.facts[s].defaulted = slices.DeleteFunc(sortedKeys(s.Properties), func(name string) bool { return o.defaultOf(s.Properties[name]) == nil })
+		for _, sub := range subschemas(s) {
+			users[sub] = append(users[sub], s)
+		}
+	}
+	usersOf := func(s *jsonschema.Schema) []*jsonschema.Schema { return users[s] }
+	toDefault := closure(filter(all, func(s *jsonschema.Schema) bool { return len(o.facts[s].defaulted) > 0 }), usersOf)
+	for _, s := range toDefault {
+		o.facts[s].leadsToDefault = true
+	}
+	for _, s := range closure(filter(all, isOpen), usersOf) {
+		o.facts[s].leadsToOpen = true
 	}
 	return o
 }
 
-func (o *outline) learnKinds(s *jsonschema.Schema) kinds {
-	if k, ok := o.kinds[s]; ok {
-		return k
-	}
-	o.kinds[s] = anyKind // for a reference that leads back here
-	k := anyKind
-	if s.Bool != nil && !*s.Bool {
-		k = 0
-	}
-	if s.Types != nil {
-		k &= union(s.Types.ToStrings(), kindsOfType)
-	}
-	if values := listed(s); values != nil {
-		k &= union(values, kindOf)
-	}
-	for _, part := range conjuncts(s) {
-		k &= o.learnKinds(part)
-	}
-	for _, branches := range [...][]*jsonschema.Schema{s.AnyOf, s.OneOf} {
-		if len(branches) > 0 {
-			k &= union(branches, o.learnKinds)
+func propertyNames(schemas []*jsonschema.Schema) map[string]bool {
+	names := map[string]bool{}
+	for _, s := range schemas {
+		for name := range s.Properties {
+			names[name] = true
+		}
+		for _, name := range s.Required {
+			names[name] = true
 		}
 	}
-	o.kinds[s] = k
-	return k
+	return names
 }
 
-func union[T any](items []T, of func(T) kinds) (k kinds) {
-	for _, item := range items {
-		k |= of(item)
+// learn records the facts of s, and returns its kinds.
+func (o *outline) learn(s *jsonschema.Schema) kinds {
+	if f := o.facts[s]; f != nil {
+		return f.kinds
 	}
-	return k
+	f := &facts{kinds: anyKind}
+	f.parts = sync.OnceValue(func() []*jsonschema.Schema { return reachable(s, conjuncts) })
+	f.values = sync.OnceValue(func() map[string]bool {
+		values := map[string]bool{}
+		for _, part := range reachable(s, func(s *jsonschema.Schema) []*jsonschema.Schema { return slices.Concat(conjuncts(s), s.AnyOf, s.OneOf) }) {
+			for _, v := range listed(part) {
+				values[canonical(v)] = true
+			}
+		}
+		return values
+	})
+	o.facts[s] = f
+
+	if s.Bool != nil && !*s.Bool || s.Not != nil && s.Not.Bool != nil && *s.Not.Bool {
+		f.kinds = 0
+	}
+	if s.Types != nil {
+		f.kinds &= union(s.Types.ToStrings(), kindsOfType)
+	}
+	if values := listed(s); values != nil {
+		f.kinds &= union(values, kindOf)
+	}
+	for _, part := range conjuncts(s) {
+		f.kinds &= o.learn(part)
+	}
+	for _, branches := range unions(s) {
+		if len(branches) > 0 {
+			f.kinds &= union(branches, o.learn)
+		}
+	}
+	return f.kinds
 }
 
 // admits returns the kinds that could satisfy all of schemas.
 func (o *outline) admits(schemas ...*jsonschema.Schema) kinds {
 	k := anyKind
 	for _, s := range schemas {
-		k &= o.kinds[s]
+		k &= o.facts[s].kinds
 	}
 	return k
 }
@@ -147,7 +137,7 @@ func (o *outline) applying(schemas []*jsonschema.Schema, v any) []*jsonschema.Sc
 		for _, part := range conjuncts(s) {
 			add(part)
 		}
-		for _, branches := range [...][]*jsonschema.Schema{s.AnyOf, s.OneOf} {
+		for _, branches := range unions(s) {
 			if meant := o.meant(branches, v); meant >= 0 {
 				add(branches[meant])
 			}
@@ -156,27 +146,12 @@ func (o *outline) applying(schemas []*jsonschema.Schema, v any) []*jsonschema.Sc
 	return schemas
 }
 
-// meant returns the index of the one branch that is left once those that v
-// cannot satisfy are ruled out, or -1. It rules out by kind, then by tag, then
-// by keys.
+// meant returns the index of the one branch that fits v better than any other,
+// or -1. A branch that accepts v fits as well as can be.
 func (o *outline) meant(branches []*jsonschema.Schema, v any) int {
-	object, _ := v.(map[string]any)
 	best, bestFit := -1, 0
 	for i, branch := range branches {
-		if o.kinds[branch]&kindOf(v) == 0 {
-			continue
-		}
-		fit := 1
-		if object != nil {
-			parts := reachable(branch, conjuncts)
-			if !slices.ContainsFunc(parts, func(s *jsonschema.Schema) bool { return wrongTag(s, object) }) {
-				fit++
-				if !slices.ContainsFunc(parts, func(s *jsonschema.Schema) bool { return wrongKeys(s, object) }) {
-					fit++
-				}
-			}
-		}
-		if fit > bestFit {
+		if fit := o.fit(branch, v); fit > bestFit {
 			best, bestFit = i, fit
 		} else if fit == bestFit {
 			best = -1
@@ -185,13 +160,33 @@ func (o *outline) meant(branches []*jsonschema.Schema, v any) int {
 	return best
 }
 
-// wrongTag reports whether object has a string where s lists only other strings.
-func wrongTag(s *jsonschema.Schema, object map[string]any) bool {
+// fit counts the tests that v passes, in turn: its kind, its tags, its keys.
+func (o *outline) fit(branch *jsonschema.Schema, v any) int {
+	f := o.facts[branch]
+	object, isObject := v.(map[string]any)
+	switch {
+	case f.kinds&kindOf(v) == 0:
+		return 0
+	case !isObject:
+		return 3
+	case slices.ContainsFunc(f.parts(), func(s *jsonschema.Schema) bool { return o.wrongTag(s, object) }):
+		return 1
+	case slices.ContainsFunc(f.parts(), func(s *jsonschema.Schema) bool { return wrongKeys(s, object) }):
+		return 2
+	}
+	return 3
+}
+
+// wrongTag reports whether object has a value where s lists only others of that
+// kind. No repair can mend that.
+func (o *outline) wrongTag(s *jsonschema.Schema, object map[string]any) bool {
 	for key, property := range s.Properties {
-		if tag, _ := object[key].(string); tag != "" {
-			if values := listed(referent(property)); union(values, kindOf) == stringKind && !slices.Contains(values, any(tag)) {
-				return true
-			}
+		f, tag := o.facts[property], object[key]
+		if f.kinds != kindOf(tag) || f.kinds&(stringKind|numberKind|booleanKind) == 0 || tag == "" {
+			continue
+		}
+		if firstListed(f.parts()) != nil && !f.values()[canonical(tag)] {
+			return true
 		}
 	}
 	return false
@@ -211,113 +206,4 @@ func wrongKeys(s *jsonschema.Schema, object map[string]any) bool {
 		}
 	}
 	return false
-}
-
-// listed returns the values of const or enum, or nil.
-func listed(s *jsonschema.Schema) []any {
-	switch {
-	case s.Const != nil:
-		return []any{*s.Const}
-	case s.Enum != nil:
-		return s.Enum.Values
-	}
-	return nil
-}
-
-// referent returns what s refers to, or else s.
-func referent(s *jsonschema.Schema) *jsonschema.Schema {
-	if s.Ref != nil {
-		return s.Ref
-	}
-	return s
-}
-
-// conjuncts returns the schemas that every value of s must also satisfy.
-func conjuncts(s *jsonschema.Schema) []*jsonschema.Schema {
-	if s.Ref == nil {
-		return s.AllOf
-	}
-	return append([]*jsonschema.Schema{s.Ref}, s.AllOf...)
-}
-
-// memberSchemas returns what the schemas of an object ask of one member, and
-// whether any of them names it.
-func memberSchemas(schemas []*jsonschema.Schema, key string) (member []*jsonschema.Schema, declared bool) {
-	for _, s := range schemas {
-		before := len(member)
-		if property := s.Properties[key]; property != nil {
-			member, declared = append(member, property), true
-		}
-		for pattern, property := range s.PatternProperties {
-			if pattern.MatchString(key) {
-				member = append(member, property)
-			}
-		}
-		if other, ok := s.AdditionalProperties.(*jsonschema.Schema); ok && len(member) == before {
-			member = append(member, other)
-		}
-	}
-	return member, declared
-}
-
-// itemSchemas returns what the schemas of an array ask of one item.
-func itemSchemas(schemas []*jsonschema.Schema, index int) (item []*jsonschema.Schema) {
-	for _, s := range schemas {
-		if prefix, rest := items(s); index < len(prefix) {
-			item = append(item, prefix[index])
-		} else if rest != nil {
-			item = append(item, rest)
-		}
-	}
-	return item
-}
-
-// items returns the schemas of an array's first items and of the rest, in
-// whichever keywords the draft has for them.
-func items(s *jsonschema.Schema) (prefix []*jsonschema.Schema, rest *jsonschema.Schema) {
-	switch old := s.Items.(type) {
-	case *jsonschema.Schema:
-		return nil, old
-	case []*jsonschema.Schema:
-		rest, _ = s.AdditionalItems.(*jsonschema.Schema)
-		return old, rest
-	}
-	return s.PrefixItems, s.Items2020
-}
-
-// subschemas returns every schema that s uses directly.
-func subschemas(s *jsonschema.Schema) []*jsonschema.Schema {
-	prefix, rest := items(s)
-	other, _ := s.AdditionalProperties.(*jsonschema.Schema)
-	all := slices.Concat(prefix, s.AllOf, s.AnyOf, s.OneOf, []*jsonschema.Schema{
-		rest, other, s.Ref, s.RecursiveRef, s.Not, s.If, s.Then, s.Else,
-		s.PropertyNames, s.Contains, s.UnevaluatedProperties, s.UnevaluatedItems,
-	})
-	if s.DynamicRef != nil {
-		all = append(all, s.DynamicRef.Ref)
-	}
-	all = slices.AppendSeq(all, maps.Values(s.Properties))
-	all = slices.AppendSeq(all, maps.Values(s.PatternProperties))
-	all = slices.AppendSeq(all, maps.Values(s.DependentSchemas))
-	for _, dependency := range s.Dependencies {
-		if dependency, ok := dependency.(*jsonschema.Schema); ok {
-			all = append(all, dependency)
-		}
-	}
-	return slices.DeleteFunc(all, func(s *jsonschema.Schema) bool { return s == nil })
-}
-
-// reachable returns root and, once each, all that next leads to from it.
-func reachable(root *jsonschema.Schema, next func(*jsonschema.Schema) []*jsonschema.Schema) []*jsonschema.Schema {
-	found := []*jsonschema.Schema{root}
-	seen := map[*jsonschema.Schema]bool{root: true}
-	for i := 0; i < len(found); i++ {
-		for _, s := range next(found[i]) {
-			if !seen[s] {
-				seen[s] = true
-				found = append(found, s)
-			}
-		}
-	}
-	return found
 }

@@ -60,6 +60,11 @@ func (e *parseError) refusal(at path, maxDepth int) *Error {
 type parser struct {
 	input   bytes.Buffer
 	decoder jsontext.Decoder
+	// text is the one copy of the input that keys, strings and numbers share.
+	text string
+	// start is where the last token, with what separates it from the one
+	// before, begins.
+	start int64
 }
 
 var parsers = sync.Pool{New: func() any { return new(parser) }}
@@ -88,12 +93,33 @@ const whitespace = " \t\r\n"
 func (p *parser) reset(raw []byte) {
 	// The decoder reads a bytes.Buffer in place. Duplicates show in the maps
 	// that are built anyway, so it need not track names as well.
-	p.input = *bytes.NewBuffer(raw)
+	p.input, p.text = *bytes.NewBuffer(raw), string(raw)
 	p.decoder.Reset(&p.input, jsontext.AllowDuplicateNames(true))
 }
 
+func (p *parser) next() (jsontext.Token, error) {
+	p.start = p.decoder.InputOffset()
+	return p.decoder.ReadToken()
+}
+
+// content returns the text of the last token, a string or a number. It allocates
+// only to undo escapes.
+func (p *parser) content(token jsontext.Token) string {
+	written := p.text[p.start:p.decoder.InputOffset()]
+	for written[0] <= ' ' || written[0] == ',' || written[0] == ':' {
+		written = written[1:]
+	}
+	switch {
+	case written[0] != '"':
+		return written
+	case strings.IndexByte(written, '\\') < 0:
+		return written[1 : len(written)-1]
+	}
+	return token.String()
+}
+
 func (p *parser) value(depthLeft int) (any, *parseError) {
-	token, err := p.decoder.ReadToken()
+	token, err := p.next()
 	if err != nil {
 		return nil, malformed(err)
 	}
@@ -104,9 +130,9 @@ func (p *parser) value(depthLeft int) (any, *parseError) {
 func (p *parser) rest(token jsontext.Token, depthLeft int) (any, *parseError) {
 	switch kind := token.Kind(); {
 	case kind == '"':
-		return token.String(), nil
+		return p.content(token), nil
 	case kind == '0':
-		literal := token.String()
+		literal := p.content(token)
 		if !affordable(literal) {
 			return nil, &parseError{err: errNumber}
 		}
@@ -126,14 +152,14 @@ func (p *parser) rest(token jsontext.Token, depthLeft int) (any, *parseError) {
 func (p *parser) object(depthLeft int) (any, *parseError) {
 	object := map[string]any{}
 	for {
-		token, err := p.decoder.ReadToken()
+		token, err := p.next()
 		if err != nil {
 			return nil, malformed(err)
 		}
 		if token.Kind() == '}' {
 			return object, nil
 		}
-		key := token.String()
+		key := p.content(token)
 		v, bad := p.value(depthLeft)
 		if bad != nil {
 			return nil, bad.under(key)
@@ -148,7 +174,7 @@ func (p *parser) object(depthLeft int) (any, *parseError) {
 func (p *parser) array(depthLeft int) (any, *parseError) {
 	array := []any{}
 	for {
-		token, err := p.decoder.ReadToken()
+		token, err := p.next()
 		if err != nil {
 			return nil, malformed(err).under(len(array))
 		}
@@ -178,7 +204,7 @@ func affordable(number string) bool {
 	if len(number) > maxNumberLength {
 		return false
 	}
-	e := strings.IndexAny(number, "eE")
+	e := max(strings.IndexByte(number, 'e'), strings.IndexByte(number, 'E'))
 	if e < 0 {
 		return true
 	}

@@ -77,10 +77,10 @@ func (r *repairer) placeholder(schemas []*jsonschema.Schema, v any) bool {
 
 // refusesText reports whether text is sure to be refused as a string.
 func (r *repairer) refusesText(schemas []*jsonschema.Schema, text string) bool {
-	if admitted := r.admits(schemas...); admitted&stringKind == 0 || admitted&freeText != 0 {
-		return admitted&stringKind == 0
-	}
-	return slices.ContainsFunc(schemas, func(s *jsonschema.Schema) bool { return s.Validate(text) != nil })
+	return r.admits(schemas...)&stringKind == 0 || slices.ContainsFunc(schemas, func(s *jsonschema.Schema) bool {
+		f := r.facts[s]
+		return f.kinds&freeText == 0 && !f.values()[canonical(text)]
+	})
 }
 
 // unquote returns the JSON value that text spells, if the schemas want that

@@ -4,17 +4,14 @@
 //
 // A call is parsed once (parse.go), given its defaults (defaults.go) and
 // validated. Only a call that fails goes on to be repaired (repair.go) and, if
-// it still fails, explained (explain.go).
+// it still fails, explained (explain.go). What is valid is decided by
+// santhosh-tekuri/jsonschema, held to a cost in proportion to the input
+// (guards.go, pattern.go).
 package schema
 
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"sync"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
 // Options adjusts [Compile].
@@ -46,20 +43,29 @@ func (e *Error) Error() string { return e.Message }
 
 // Schema is a compiled JSON Schema. It is safe for concurrent use.
 type Schema struct {
-	root     *jsonschema.Schema
-	outline  func() *outline
-	defaults bool
+	arguments, results *checkers
+	defaults           bool
 }
 
 // Compile reads a JSON Schema, of draft 2020-12 unless "$schema" names another.
-// It never fetches a reference.
+// It never fetches a reference. The caller must not change schemaJSON later.
 func Compile(schemaJSON []byte, o Options) (*Schema, error) {
-	root, err := compile(schemaJSON)
-	if err != nil {
+	schemaJSON = trimBOM(schemaJSON)
+	if err := vet(schemaJSON); err != nil {
 		return nil, err
 	}
-	s := &Schema{root: root, outline: sync.OnceValue(func() *outline { return newOutline(root) })}
-	s.defaults = o.Defaults
+	s := &Schema{
+		arguments: &checkers{source: schemaJSON},
+		results:   &checkers{source: schemaJSON, results: true},
+		defaults:  o.Defaults,
+	}
+	if o.Defaults {
+		c := s.arguments.get(len(schemaJSON))
+		defer s.arguments.put(c)
+		if err := c.vetDefaults(); err != nil {
+			return nil, err
+		}
+	}
 	return s, nil
 }
 
@@ -75,28 +81,30 @@ func (s *Schema) Arguments(raw []byte, l Limits) ([]byte, error) {
 	if refusal != nil {
 		return nil, refusal
 	}
-	if s.defaults && s.outline().fill([]*jsonschema.Schema{s.root}, args) {
-		changed = true
-	}
-	err := s.root.Validate(args)
-	if err != nil && !l.NoRepair {
-		r := repairer{outline: s.outline(), maxDepth: l.MaxDepth}
-		r.value([]*jsonschema.Schema{s.root}, args)
-		if r.refusal != nil {
+	c := s.arguments.get(len(raw))
+	defer s.arguments.put(c)
+
+	o := c.outline
+	filled := s.defaults && o.fill(args)
+	failure := c.validate(c.root, args)
+	if failure != nil && !l.NoRepair {
+		r := repairer{outline: o, maxDepth: l.MaxDepth}
+		if r.value(o.top, args); r.refusal != nil {
 			return nil, r.refusal
 		}
 		if r.changed {
 			changed = true
-			if s.defaults {
-				s.outline().fill([]*jsonschema.Schema{s.root}, args)
-			}
-			err = s.root.Validate(args)
+			filled = s.defaults && o.fill(args)
+			failure = c.validate(c.root, args)
 		}
 	}
-	if err != nil {
-		return nil, &Error{Message: s.outline().explain(err, args, false)}
+	if failure != nil {
+		return nil, &Error{Message: c.explain(failure, args, nil)}
 	}
-	if changed {
+	if f := o.miscased(o.top, args); f != nil {
+		return nil, &Error{Message: f.at.label(f.text)}
+	}
+	if changed || filled {
 		return appendJSON(make([]byte, 0, len(raw)+64), args), nil
 	}
 	return raw, nil
@@ -132,14 +140,16 @@ func parseArguments(raw []byte, l Limits) (args map[string]any, changed bool, _ 
 const maxResultDepth = 1000
 
 // Validate checks a structured result as it is, with no repair and no defaults.
-// The error quotes nothing from the result.
+// The error quotes nothing from the result, not even the keys of a map.
 func (s *Schema) Validate(raw []byte) error {
 	v, bad := parse(raw, maxResultDepth)
 	if bad != nil {
 		return errors.New(bad.reason(maxResultDepth))
 	}
-	if err := s.root.Validate(v); err != nil {
-		return errors.New(s.outline().explain(err, v, true))
+	c := s.results.get(len(raw))
+	defer s.results.put(c)
+	if failure := c.validate(c.root, v); failure != nil {
+		return errors.New(c.explain(failure, v, nil))
 	}
 	return nil
 }
@@ -147,26 +157,39 @@ func (s *Schema) Validate(raw []byte) error {
 // Bind checks fixed JSON values against the top-level properties of the same
 // names, and returns them repaired.
 func (s *Schema) Bind(values map[string][]byte) (map[string][]byte, error) {
-	o := s.outline()
 	bound := make(map[string][]byte, len(values))
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		v, bad := parse(values[name], defaultMaxDepth-1)
-		if bad != nil {
-			return nil, bad.refusal(path{name}, defaultMaxDepth)
+	for _, name := range sortedKeys(values) {
+		value, err := s.bind(name, values[name])
+		if err != nil {
+			return nil, err
 		}
-		property := s.root.Properties[name]
-		if property == nil {
-			return nil, fmt.Errorf("unknown argument %q", name)
-		}
-		r := repairer{outline: o, maxDepth: defaultMaxDepth, path: path{name}}
-		v = r.value([]*jsonschema.Schema{property}, v)
-		if r.refusal != nil {
-			return nil, r.refusal
-		}
-		if err := property.Validate(v); err != nil {
-			return nil, fmt.Errorf("%s: %s", name, o.explain(err, v, true))
-		}
-		bound[name] = appendJSON(nil, v)
+		bound[name] = value
 	}
 	return bound, nil
+}
+
+func (s *Schema) bind(name string, raw []byte) ([]byte, error) {
+	at := path{name}
+	v, bad := parse(raw, defaultMaxDepth-1)
+	if bad != nil {
+		return nil, bad.refusal(at, defaultMaxDepth)
+	}
+	c := s.arguments.get(len(raw))
+	defer s.arguments.put(c)
+
+	r := repairer{outline: c.outline, maxDepth: defaultMaxDepth, path: at}
+	schemas, declared := memberSchemas(reachable(r.top[0], conjuncts), name)
+	if !declared {
+		return nil, fmt.Errorf("%s is not an argument", quote(name))
+	}
+	if v = r.value(schemas, v); r.refusal != nil {
+		return nil, r.refusal
+	}
+	schemas, _ = memberSchemas(reachable(c.root, conjuncts), name)
+	for _, property := range schemas {
+		if failure := c.validate(property, v); failure != nil {
+			return nil, errors.New(c.explain(failure, v, at))
+		}
+	}
+	return appendJSON(nil, v), nil
 }
