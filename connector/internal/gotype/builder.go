@@ -166,10 +166,14 @@ const maxFloat32 = "3.4028235e38"
 
 // reflected is invopop's schema for a type that has no fields.
 func reflected[T any]() *jsonschema.Schema {
-	s := (&jsonschema.Reflector{Anonymous: true, DoNotReference: true}).ReflectFromType(reflect.TypeFor[T]())
-	s.Version = ""
-	return s
+	return clone(reflections.get(reflect.TypeFor[T](), func(t reflect.Type) *jsonschema.Schema {
+		s := (&jsonschema.Reflector{Anonymous: true, DoNotReference: true}).ReflectFromType(t)
+		s.Version = ""
+		return s
+	}))
 }
+
+var reflections memo[reflect.Type, *jsonschema.Schema]
 
 func (b *builder) dictionary(t reflect.Type) *jsonschema.Schema {
 	s := &jsonschema.Schema{Type: "object", AdditionalProperties: b.schema(t.Elem())}

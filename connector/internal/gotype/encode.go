@@ -1,7 +1,6 @@
 package gotype
 
 import (
-	"bytes"
 	"cmp"
 	stdjson "encoding/json"
 	"errors"
@@ -23,11 +22,15 @@ func Append(dst []byte, v any) ([]byte, error) {
 	if needOf(v) != needNothing {
 		options = encodeExtras
 	}
-	out := bytes.NewBuffer(dst)
-	if err := json.MarshalWrite(out, v, options); err != nil {
+	// Marshal grows a pooled buffer, which costs less than growing dst.
+	data, err := json.Marshal(v, options)
+	switch {
+	case err != nil:
 		return dst, err
+	case dst == nil:
+		return data, nil
 	}
-	return out.Bytes(), nil
+	return append(dst, data...), nil
 }
 
 // likeV1 keeps what users of encoding/json expect of tags and arrays.

@@ -70,9 +70,8 @@ func describe(s subject) (*Schema, error) {
 
 func (b *builder) root(t reflect.Type) (*Schema, error) {
 	t, _ = indirect(t)
-	notObject := fmt.Errorf("arguments are a JSON object, which %v is not: use a struct, or a map with string keys", t)
 	if b.input && t.Kind() != reflect.Struct && (t.Kind() != reflect.Map || t.Key().Kind() != reflect.String) {
-		return nil, notObject
+		return nil, notObject(t)
 	}
 	s := b.schema(t)
 	b.refuseUntyped()
@@ -86,7 +85,7 @@ func (b *builder) root(t reflect.Type) (*Schema, error) {
 	case len(b.problems) > 0:
 		return nil, errors.Join(b.problems...)
 	case b.input && s.Type != "object":
-		return nil, notObject
+		return nil, notObject(t)
 	case !b.input && (s.Type != "object" || t.Kind() != reflect.Struct):
 		return nil, nil
 	}
@@ -102,6 +101,10 @@ func (b *builder) root(t reflect.Type) (*Schema, error) {
 		return nil, fmt.Errorf("the schema of %v is not valid: %w", t, err)
 	}
 	return &Schema{JSON: data, Defaults: b.defaults, Checked: !b.input && (b.constrained || b.authored)}, nil
+}
+
+func notObject(t reflect.Type) error {
+	return fmt.Errorf("arguments are a JSON object, which %v is not: use a struct, or a map with string keys", t)
 }
 
 // memo remembers the results of a function of the program's types.

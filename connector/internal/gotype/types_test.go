@@ -72,6 +72,9 @@ type unixTime struct{ at time.Time }
 func (u unixTime) MarshalJSON() ([]byte, error) { return strconv.AppendInt(nil, u.at.Unix(), 10), nil }
 
 func (u *unixTime) UnmarshalJSON(data []byte) error {
+	if string(data) == "null" {
+		return nil
+	}
 	seconds, err := strconv.ParseInt(string(data), 10, 64)
 	u.at = time.Unix(seconds, 0)
 	return err

@@ -139,6 +139,9 @@ func validate(value jsontext.Value, s *jsonschema.Schema) error {
 	}
 	constraints := clone(s)
 	constraints.Title, constraints.Description, constraints.Examples = "", "", nil
+	if s.Type != "object" && s.Type != "array" && reflect.DeepEqual(constraints, &jsonschema.Schema{Type: s.Type}) {
+		return nil // literal has seen to the type
+	}
 	data, err := publish(constraints)
 	if err != nil {
 		return err
