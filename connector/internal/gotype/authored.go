@@ -64,11 +64,16 @@ func (b *builder) withMethods(t reflect.Type) *jsonschema.Schema {
 // agreed checks a schema that a type brought against what the codec does with the type.
 func (b *builder) agreed(t reflect.Type, own *jsonschema.Schema) *jsonschema.Schema {
 	b.authored = true
-	if implements(t, codecMethods) && b.encoding(t) != byKind {
-		return own
+	var actual *jsonschema.Schema
+	switch encoding := b.encoding(t); {
+	case encoding == byKind:
+		actual = b.byKind(t)
+	case encoding == byText && !implements(t, jsonEncoders):
+		actual = reflected[string]()
+	default:
+		return own // only its methods know
 	}
-	actual := b.byKind(t)
-	if own.Type != "" && actual.Type != "" && own.Type != actual.Type && !(isNumeric(own) && isNumeric(actual)) {
+	if own.Type != "" && actual.Type != "" && own.Type != actual.Type && (!isNumeric(own) || !isNumeric(actual)) {
 		b.refuse("the schema of %v says %s, but it is encoded as %s: correct the schema, or add text or JSON methods", t, own.Type, actual.Type)
 	}
 	if actual.Properties == nil || own.Properties == nil {
@@ -94,16 +99,17 @@ const maxAuthoredDepth = 64
 // that clients accept. References into defs are inlined.
 func (b *builder) adopt(own *jsonschema.Schema, defs jsonschema.Definitions, depth int) *jsonschema.Schema {
 	b.authored = true
-	switch b.nodes++; {
+	switch {
+	case !b.grow():
+		return new(jsonschema.Schema)
 	case own == nil:
 		return b.refuse("its own schema has a nil subschema")
-	case len(b.problems) > 0:
-		return clone(own)
-	case depth > maxAuthoredDepth || b.nodes >= maxNodes:
-		return b.refuse("its own schema is recursive or too large to inline: describe a fixed number of levels")
+	case depth > maxAuthoredDepth:
+		b.nodes = maxNodes // every other branch would say the same
+		return b.refuse("its own schema is recursive, so it cannot be inlined: describe a fixed number of levels")
 	case reflect.DeepEqual(own, jsonschema.FalseSchema):
 		return &jsonschema.Schema{Not: anyValue()}
-	case reflect.DeepEqual(own, jsonschema.TrueSchema), reflect.ValueOf(own).Elem().IsZero():
+	case reflect.DeepEqual(own, jsonschema.TrueSchema):
 		return anyValue()
 	}
 	s := clone(own)
@@ -126,12 +132,33 @@ func (b *builder) adopt(own *jsonschema.Schema, defs jsonschema.Definitions, dep
 	if s.Type == "array" && s.Items == nil {
 		s.Items = jsonschema.TrueSchema
 	}
-	b.defaults = b.defaults || s.Default != nil
-	b.adoptSubschemas(s, func(sub *jsonschema.Schema) *jsonschema.Schema { return b.adopt(sub, defs, depth+1) })
+	adoptSubschemas(s, func(sub *jsonschema.Schema) *jsonschema.Schema { return b.adopt(sub, defs, depth+1) })
+	for p := s.Properties.Oldest(); p != nil; p = p.Next() {
+		b.checkName(p.Key)
+	}
+	if reflect.ValueOf(constraints(s)).IsZero() {
+		s.AnyOf = anyValue().AnyOf
+	}
+	if s.Default != nil {
+		b.adoptDefault(s)
+	}
 	return s
 }
 
-func (b *builder) adoptSubschemas(s *jsonschema.Schema, adopt func(*jsonschema.Schema) *jsonschema.Schema) {
+// adoptDefault refuses a default with which every call that leaves the field out would fail.
+func (b *builder) adoptDefault(s *jsonschema.Schema) {
+	b.defaults = true
+	value, err := Append(nil, s.Default)
+	if err == nil && b.input && len(b.problems) == 0 {
+		err = validate(value, s)
+	}
+	if err != nil {
+		b.refuse("the default in its own schema: %w", err)
+	}
+}
+
+// adoptSubschemas replaces each subschema of s, without changing the lists and maps that held it.
+func adoptSubschemas(s *jsonschema.Schema, adopt func(*jsonschema.Schema) *jsonschema.Schema) {
 	for _, sub := range []**jsonschema.Schema{&s.Not, &s.If, &s.Then, &s.Else, &s.Items, &s.Contains, &s.PropertyNames, &s.ContentSchema} {
 		if *sub != nil {
 			*sub = adopt(*sub)
@@ -158,7 +185,6 @@ func (b *builder) adoptSubschemas(s *jsonschema.Schema, adopt func(*jsonschema.S
 	if own := s.Properties; own != nil {
 		s.Properties = jsonschema.NewProperties()
 		for name, sub := range own.FromOldest() {
-			b.checkName(name)
 			s.Properties.Set(name, adopt(sub))
 		}
 	}

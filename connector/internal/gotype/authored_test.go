@@ -33,6 +33,8 @@ type (
 	remoteRef    struct{}
 	badPattern   struct{}
 	badKeyword   struct{}
+	badDefault   struct{}
+	annotated    struct{}
 	topChoice    struct{}
 	containsSelf struct{}
 	noSchema     struct{}
@@ -58,6 +60,10 @@ func (badPattern) schema() *jsonschema.Schema {
 	return object("left", &jsonschema.Schema{Pattern: "(?i)a"})
 }
 func (badKeyword) schema() *jsonschema.Schema { return object("left", &jsonschema.Schema{Type: "int"}) }
+func (badDefault) schema() *jsonschema.Schema {
+	return object("items", &jsonschema.Schema{Type: "array", Default: 1})
+}
+func (annotated) schema() *jsonschema.Schema { return object("items", &jsonschema.Schema{Title: "T"}) }
 func (topChoice) schema() *jsonschema.Schema {
 	return &jsonschema.Schema{Type: "object", OneOf: []*jsonschema.Schema{{Required: []string{"left"}}}}
 }
@@ -76,6 +82,10 @@ func TestOwnSchemaIsMadePortable(t *testing.T) {
 	assert.JSONEq(t, `{"type":"object","additionalProperties":false,"properties":{"items":{"type":"array","items":`+anyJSON+`,"default":[1],"x-unit":"kg"}}}`, string(s.JSON))
 	assert.True(t, s.Defaults)
 
+	s, err = gotype.Input(of[own[annotated]]())
+	require.NoError(t, err)
+	assert.Contains(t, string(s.JSON), `{"title":"T",`+anyJSON[1:])
+
 	s, err = gotype.Input(of[own[reflectedOwn]]())
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"type":"object","additionalProperties":false,"required":["left"],"properties":{"left":{"type":"object",`+
@@ -93,6 +103,7 @@ func TestOwnSchemaIsRefused(t *testing.T) {
 		of[own[remoteRef]]():    `refers to "other.json"`,
 		of[own[badPattern]]():   "JavaScript clients",
 		of[own[badKeyword]]():   "is not valid",
+		of[own[badDefault]]():   "the default in its own schema",
 		of[own[topChoice]]():    "move the choice into a field",
 		of[own[containsSelf]](): "recursive",
 		of[own[noSchema]]():     "returns nil",

@@ -55,11 +55,16 @@ func (b *builder) refuse(format string, args ...any) *jsonschema.Schema {
 	return new(jsonschema.Schema)
 }
 
-func (b *builder) schema(t reflect.Type) *jsonschema.Schema {
+// grow counts one more part of the schema, and reports whether the walk may go on.
+func (b *builder) grow() bool {
 	if b.nodes++; b.nodes == maxNodes {
 		b.refuse("the schema has more than %d parts: use a smaller type", maxNodes)
 	}
-	if b.nodes >= maxNodes {
+	return b.nodes < maxNodes
+}
+
+func (b *builder) schema(t reflect.Type) *jsonschema.Schema {
+	if !b.grow() {
 		return new(jsonschema.Schema)
 	}
 	if t.Kind() == reflect.Pointer {
@@ -181,6 +186,7 @@ func (b *builder) dictionary(t reflect.Type) *jsonschema.Schema {
 		s.AdditionalProperties = jsonschema.TrueSchema
 	}
 	switch key := b.schema(t.Key()); {
+	case b.nodes >= maxNodes:
 	case isInteger(t.Key()) && b.encoding(t.Key()) == byKind:
 		s.PropertyNames = quoted(t.Key())
 	case key.Type != "string" || t.Key().Kind() == reflect.Pointer:
@@ -229,7 +235,7 @@ func ofType(name string) *jsonschema.Schema {
 }
 
 func isAnyValue(s *jsonschema.Schema) bool {
-	return s.AnyOf != nil && reflect.DeepEqual(s.AnyOf, anyValue().AnyOf)
+	return s.Type == "" && s.AnyOf != nil && reflect.DeepEqual(s.AnyOf, anyValue().AnyOf)
 }
 
 func orNull(s *jsonschema.Schema) *jsonschema.Schema {

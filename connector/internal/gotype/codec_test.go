@@ -31,6 +31,8 @@ func TestArgumentsComeBackAsTheyWereMeant(t *testing.T) {
 		{of[[]uint64](), ``, `[-0,18446744073709551615.0]`, `[0,18446744073709551615]`},
 		{of[int64](), ``, `7.000000000000000003e18`, huge},
 		{of[big.Int](), ``, `-1e30`, `-1` + strings.Repeat("0", 30)},
+		{of[[]big.Rat](), ``, `["-2/4","1.5e1"]`, `["-1/2","15"]`},
+		{of[*big.Float](), ``, `"1.5"`, ``},
 		{of[any](), ``, `{"loan":[` + huge + `,0.10,"<",null,true]}`, ``},
 		{of[[]namedAny](), ``, `[` + huge + `,[` + huge + `]]`, ``},
 		{of[json.Number](), ``, huge, ``},
@@ -92,9 +94,12 @@ func TestSchemaRefusesWhatTheTypeCannotHold(t *testing.T) {
 		Small uint8         `json:"small,omitempty"`
 		Ratio float32       `json:"ratio,omitempty"`
 		Wait  time.Duration `json:"wait,omitempty"`
+		Huge  *big.Float    `json:"huge"`
 		Since string        `json:"since,omitempty" jsonschema:"format=date-time"`
 	}
-	for sent, want := range map[string]string{`{"small":256}`: "small", `{"ratio":1e39}`: "ratio", `{"wait":30}`: "wait", `{"since":"yesterday"}`: "since"} {
+	for sent, want := range map[string]string{
+		`{"small":256}`: "255", `{"ratio":1e39}`: "ratio", `{"wait":30}`: "wait", `{"since":"yesterday"}`: "since", `{"huge":"1e999999999"}`: "huge",
+	} {
 		_, err := call[arguments](t, sent)
 		var refusal *schema.Error
 		require.ErrorAs(t, err, &refusal, sent)

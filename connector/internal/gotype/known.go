@@ -55,10 +55,22 @@ var knownTypes = map[reflect.Type]knownType{
 	reflect.TypeFor[netip.Addr]():      {like[string], "an IP address such as 192.0.2.1"},
 	reflect.TypeFor[netip.AddrPort]():  {like[string], "an IP address and port such as 192.0.2.1:443"},
 	reflect.TypeFor[netip.Prefix]():    {like[string], "an IP range such as 192.0.2.0/24"},
-	reflect.TypeFor[big.Float]():       {like[string], `a number in a string, such as "1.5"`},
-	reflect.TypeFor[big.Rat]():         {like[string], `a number or fraction in a string, such as "2/3"`},
+	reflect.TypeFor[big.Float]():       {bigNumber(``), `a number in a string, such as "1.5"`},
+	reflect.TypeFor[big.Rat]():         {bigNumber(`|/[1-9][0-9]*`), `a number or fraction in a string, such as "2/3"`},
 }
 
 func like[T any](bool) *jsonschema.Schema { return reflected[T]() }
+
+// bigNumber keeps a short argument, such as 1e999999999, from costing minutes of arithmetic.
+func bigNumber(otherEnding string) func(bool) *jsonschema.Schema {
+	return func(input bool) *jsonschema.Schema {
+		s := reflected[string]()
+		if input {
+			s.Pattern = `^-?(0|[1-9][0-9]*)((\.[0-9]+)?([eE][+-]?[0-9]{1,3})?` + otherEnding + `)$`
+			s.MaxLength = new(uint64(maxDigits))
+		}
+		return s
+	}
+}
 
 func rawValue(bool) *jsonschema.Schema { return anyValue() }

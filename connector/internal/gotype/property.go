@@ -32,11 +32,11 @@ func (b *builder) property(f field) (_ *jsonschema.Schema, required bool) {
 	s := b.schema(encoded)
 	p := property{field: f, whole: nonNull(s), nullable: nonNull(s) != s}
 	if f.quoted {
-		if p.whole = quoted(t); p.whole == nil || pointers > 1 || b.encoding(t) != byKind {
+		if p.whole = quoted(t); p.whole == nil || pointers > 1 || b.encoding(t) != byKind || !reflect.DeepEqual(nonNull(s), b.byKind(t)) {
 			p.whole = b.refuse("the json option string fits only a plain number or bool, not %v: remove it", f.Type)
 		}
 	}
-	typeIsSound := len(b.problems) == problems
+	typeIsSound := len(b.problems) == problems && b.nodes < maxNodes
 	keywords := b.keywords(f)
 	if !typeIsSound {
 		return s, false
@@ -66,7 +66,7 @@ func (b *builder) property(f field) (_ *jsonschema.Schema, required bool) {
 	case !b.input && (f.omittable || f.viaPointer):
 		return s, false // the encoder may leave it out, whatever the tag says
 	}
-	return s, p.required || !(p.optional || pointers > 0 || f.omittable || s.Default != nil)
+	return s, p.required || !p.optional && pointers == 0 && !f.omittable && s.Default == nil
 }
 
 // keywords returns the well-formed keywords of a field, those that set its type first.

@@ -276,15 +276,16 @@ func TestValidArgumentsDecodeAndAreNotRepaired(t *testing.T) {
 		for range 4 {
 			sent := []byte(shape.argument(t))
 			arguments, err := withDefaults.Arguments(sent, schema.Limits{})
-			if plain.Validate(sent) == nil {
+			switch {
+			case plain.Validate(sent) == nil:
 				valid++
 				require.NoError(t, err, "%s\n%s", s.JSON, sent)
 				same, err := plain.Arguments(sent, schema.Limits{})
 				require.NoError(t, err)
 				require.Equal(t, string(sent), string(same))
-			} else if err == nil {
+			case err == nil:
 				repaired++
-			} else {
+			default:
 				continue
 			}
 			require.NoError(t, gotype.Decode(arguments, reflect.New(shape.typ).Interface()), "%v\n%s", shape.typ, arguments)

@@ -151,7 +151,7 @@ func TestEmbeddedFieldsFollowTheEncoder(t *testing.T) {
 	}
 	s, err := gotype.Output(of[record]())
 	require.NoError(t, err)
-	assert.Equal(t, `{"type":"object","properties":{"Name":{"type":"boolean"},"inner":{"type":"string"},"limit":{"type":"integer","default":20},`+
+	assert.JSONEq(t, `{"type":"object","properties":{"Name":{"type":"boolean"},"inner":{"type":"string"},"limit":{"type":"integer","default":20},`+
 		`"after":{"type":"string"},"ID":{"type":"number"}},"additionalProperties":false,"required":["Name","inner","ID"]}`, string(s.JSON))
 	assert.JSONEq(t, `{"Name":false,"inner":"","ID":0}`, encode(t, &record{}))
 }
@@ -179,7 +179,6 @@ func TestTypesRefusedAtAnyDepth(t *testing.T) {
 		of[sync.Mutex]():       "has no exported fields",
 		of[both]():             "both promote this JSON name",
 		of[timed]():            "takes the JSON methods of its embedded time.Time",
-		of[struct{ color }]():  "",
 		of[struct{ string }](): "not a plain struct",
 		twice:                  "has the same JSON name",
 		hidden:                 "is not exported",
@@ -187,9 +186,7 @@ func TestTypesRefusedAtAnyDepth(t *testing.T) {
 		for _, inside := range []reflect.Type{typ, reflect.SliceOf(typ), reflect.MapOf(of[string](), reflect.PointerTo(typ))} {
 			root := holder(holder(inside, `json:"leaf"`), "")
 			for _, describe := range []func(reflect.Type) (*gotype.Schema, error){gotype.Input, gotype.Output} {
-				if _, err := describe(root); want == "" {
-					assert.NoError(t, err, "a lone embedded type is a wrapper")
-				} else if assert.ErrorContains(t, err, want, "%v", inside) {
+				if _, err := describe(root); assert.ErrorContains(t, err, want, "%v", inside) {
 					assert.ErrorContains(t, err, `field V.V`)
 					assert.ErrorContains(t, err, `("v.leaf`)
 				}

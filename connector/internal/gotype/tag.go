@@ -17,37 +17,58 @@ const (
 	extrasTag      = "jsonschema_extras"
 )
 
-// checkStructTag refuses a tag of which [reflect.StructTag.Get] would silently lose a part.
+var ourTags = []string{"json", keywordsTag, descriptionTag, extrasTag}
+
+// checkStructTag refuses a tag from which [reflect.StructTag.Get] would silently
+// lose one of ours. Mistakes in other packages' tags are theirs.
 func checkStructTag(tag reflect.StructTag) error {
-	ours := []string{"json", keywordsTag, descriptionTag, extrasTag}
 	var seen []string
 	for rest := string(tag); ; {
-		if rest = strings.TrimLeft(rest, " "); rest == "" {
-			return nil
-		}
+		rest = strings.TrimLeft(rest, " ")
 		key, value, _ := strings.Cut(rest, ":")
-		if key == "" || !strings.HasPrefix(value, `"`) || strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r == '"' || r == ',' || r == 0x7f }) {
+		literal := quotedPrefix(value)
+		if key == "" || literal == "" || strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r == '"' || r == 0x7f }) {
+			if !strings.Contains(fold(rest), "json") {
+				return nil
+			}
 			return fmt.Errorf(`the struct tag is malformed at %q: write key:"value" pairs with spaces between them`, clip(rest))
 		}
-		literal, err := strconv.QuotedPrefix(value)
-		if err != nil {
-			return fmt.Errorf(`the %s tag is not a Go string, so all of it would be lost: double each backslash, as in \\d, and close the quotes`, key)
-		}
-		isOurs := slices.Contains(ours, key)
-		if folded := fold(key); !isOurs && (folded == "json" || strings.HasPrefix(folded, keywordsTag)) {
-			return fmt.Errorf("unknown tag %q: the tags are %s", key, strings.Join(ours, ", "))
-		}
-		if isOurs && slices.Contains(seen, key) {
+		switch folded := fold(key); {
+		case !slices.Contains(ourTags, key):
+			if folded == "json" || strings.HasPrefix(folded, keywordsTag) {
+				return fmt.Errorf("unknown tag %q: the tags are %s, with spaces between them", key, strings.Join(ourTags, ", "))
+			}
+		case slices.Contains(seen, key):
 			return fmt.Errorf("only the first %s tag would count: join them", key)
+		default:
+			if _, err := strconv.Unquote(literal); err != nil {
+				return fmt.Errorf(`the %s tag is not a Go string, so all of it would be lost: double each backslash, as in \\d, and keep it on one line`, key)
+			}
+			if after := value[len(literal):]; after != "" && after[0] != ' ' {
+				return fmt.Errorf(`the struct tag is malformed at %q: write a quote inside a tag as \", and a space between tags`, clip(after))
+			}
 		}
 		seen, rest = append(seen, key), value[len(literal):]
 	}
 }
 
+// quotedPrefix is like [strconv.QuotedPrefix], but allows any escape, as reflect does.
+func quotedPrefix(text string) string {
+	for i := 1; i < len(text) && text[0] == '"'; i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '"':
+			return text[:i+1]
+		}
+	}
+	return ""
+}
+
 // fold drops the differences of case and punctuation that misspellings have.
 func fold(name string) string {
 	return strings.Map(func(r rune) rune {
-		if r == '_' || r == '-' {
+		if unicode.IsPunct(r) {
 			return -1
 		}
 		return unicode.ToLower(r)

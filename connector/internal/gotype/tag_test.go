@@ -3,6 +3,7 @@ package gotype_test
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -29,6 +30,7 @@ var acceptedTags = []tagCase{
 	{of[string](), keywords(`enum=x\,y,enum=,enum=7,default=7`), `{"type":"string","enum":["x,y","","7"],"default":"7"}`},
 	{of[string](), keywords(`format=email, example=a@example.com,deprecated,`), `{"type":"string","format":"email","examples":["a@example.com"],"deprecated":true}`},
 	{of[string](), `jsonschema_extras:"x-mcp-header=Region,x-secret=true" yaml:"v"`, `{"type":"string","x-mcp-header":"Region","x-secret":true}`},
+	{of[string](), `validate:"regexp=\d" jsonschema:"minLength=1" broken`, `{"type":"string","minLength":1}`},
 	{of[int](), keywords(`minimum=0,maximum=1e2,multipleOf=5,default=20`), `{"type":"integer","minimum":0,"maximum":100,"multipleOf":5,"default":20}`},
 	{of[uint8](), keywords(`minimum=1`), `{"type":"integer","minimum":1,"maximum":255}`},
 	{of[float64](), keywords(`exclusiveMinimum=0,exclusiveMaximum=1,default=0.5`), `{"type":"number","exclusiveMinimum":0,"exclusiveMaximum":1,"default":0.5}`},
@@ -60,6 +62,9 @@ var refusedTags = []tagCase{
 	{of[string](), `jsonschema: "minLength=1"`, `malformed`},
 	{of[string](), `json:"v",jsonschema:"minLength=1"`, `malformed`},
 	{of[string](), `jsonschema:"minLength=1" jsonschema:"maxLength=2"`, `only the first`},
+	{of[string](), `jsonschema_description:"Such as "b1"."`, `a quote inside a tag`},
+	{of[string](), `yaml:"v",jsonschema:"minLength=1"`, `unknown tag`},
+	{of[percent](), `json:"v,string"`, `only a plain number or bool`},
 	{of[string](), `jsonSchema:"minLength=1"`, `unknown tag`},
 	{of[string](), `jsonschema_desc:"Text."`, `unknown tag`},
 	{of[string](), `jsonschema_extras:"minimum=1"`, `standard keywords go in`},
@@ -174,12 +179,12 @@ func TestPatternsArePortable(t *testing.T) {
 // FuzzTags checks that any tag is refused by name, or gives a schema that
 // compiles and whose default can be decoded.
 func FuzzTags(f *testing.F) {
-	for i, c := range append(acceptedTags, refusedTags...) {
+	cases := slices.Concat(acceptedTags, refusedTags)
+	for i, c := range cases {
 		f.Add(uint8(i), c.tag, false)
 		f.Add(uint8(i), reflect.StructTag(c.tag).Get("jsonschema"), true)
 	}
 	f.Fuzz(func(t *testing.T, pick uint8, tag string, isKeywords bool) {
-		cases := append(acceptedTags[:len(acceptedTags):len(acceptedTags)], refusedTags...)
 		if isKeywords {
 			tag = keywords(tag)
 		}

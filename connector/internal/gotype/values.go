@@ -31,7 +31,7 @@ func (b *builder) applyValues(p *property) {
 	}
 	value, err := p.defaultValue()
 	if err == nil {
-		err = b.fits(value, p.whole, p.Type, p.quoted)
+		err = b.fits(p, "default", value)
 	}
 	if err != nil {
 		b.refuse("default=%s: %w", strings.Join(p.defaults, ",default="), err)
@@ -43,7 +43,7 @@ func (b *builder) leafValues(p *property, keyword string, texts []string) (value
 	for i, text := range texts {
 		value, err := literal(p.leaf, text)
 		if err == nil {
-			err = b.fits(value, p.leaf, p.leafType, p.quoted)
+			err = b.fits(p, keyword, value)
 		}
 		if slices.Contains(texts[:i], text) {
 			err = errors.New("it is repeated: keep one")
@@ -110,18 +110,34 @@ func numberLiteral(s *jsonschema.Schema, text string) (string, error) {
 	return integer, nil
 }
 
+// tagValue is one value in a field's tag, with all that decides whether it fits.
+type tagValue struct {
+	subject
+	tag, keyword, value string
+	quoted              bool
+}
+
+var verdicts memo[tagValue, error]
+
 // fits checks that a value from a tag passes the schema, and could be stored as an argument.
-func (b *builder) fits(value jsontext.Value, s *jsonschema.Schema, t reflect.Type, quoted bool) error {
-	if err := validate(value, s); err != nil || !b.input {
-		return err
+func (b *builder) fits(p *property, keyword string, value jsontext.Value) error {
+	s, t := p.leaf, p.leafType
+	if keyword == "default" {
+		s, t = p.whole, p.Type
 	}
-	if quoted {
-		value = value[1 : len(value)-1] // the pattern leaves nothing to unescape
-	}
-	if err := Decode(value, reflect.New(t).Interface()); err != nil {
-		return fmt.Errorf("the field cannot hold it: %w", err)
-	}
-	return nil
+	key := tagValue{subject{p.Type, b.input}, p.Tag.Get(keywordsTag), keyword, string(value), p.quoted}
+	return verdicts.get(key, func(tagValue) error {
+		if err := validate(value, s); err != nil || !b.input {
+			return err
+		}
+		if p.quoted {
+			value = value[1 : len(value)-1] // the pattern leaves nothing to unescape
+		}
+		if err := Decode(value, reflect.New(t).Interface()); err != nil {
+			return fmt.Errorf("the field cannot hold it: %w", err)
+		}
+		return nil
+	})
 }
 
 var validators memo[string, validator]
@@ -137,12 +153,7 @@ func validate(value jsontext.Value, s *jsonschema.Schema) error {
 	if s.Ref != "" {
 		return errors.New("a recursive type takes no values in its tag")
 	}
-	constraints := clone(s)
-	constraints.Title, constraints.Description, constraints.Examples = "", "", nil
-	if s.Type != "object" && s.Type != "array" && reflect.DeepEqual(constraints, &jsonschema.Schema{Type: s.Type}) {
-		return nil // literal has seen to the type
-	}
-	data, err := publish(constraints)
+	data, err := publish(new(constraints(s)))
 	if err != nil {
 		return err
 	}
@@ -157,4 +168,12 @@ func validate(value jsontext.Value, s *jsonschema.Schema) error {
 		return fmt.Errorf("it breaks the field's own constraints: %w", err)
 	}
 	return nil
+}
+
+// constraints is a schema without its annotations.
+func constraints(s *jsonschema.Schema) jsonschema.Schema {
+	c := *s
+	c.Title, c.Description, c.Comments, c.Default, c.Examples = "", "", "", nil, nil
+	c.Deprecated, c.ReadOnly, c.WriteOnly = false, false, false
+	return c
 }
