@@ -252,6 +252,11 @@ func TestRecursiveOutput(t *testing.T) {
 	assert.Error(t, compiled.Validate([]byte(`{"name":"","children":[{"name":"","children":[{"name":1,"children":[]}]}]}`)))
 }
 
+func TestRecursiveOutputTakesNoValues(t *testing.T) {
+	_, err := gotype.Output(holder(of[[]tree](), `jsonschema:"default=[]"`))
+	assert.ErrorContains(t, err, "against a recursive type")
+}
+
 func TestChecked(t *testing.T) {
 	for typ, want := range map[reflect.Type]bool{
 		of[tree](): false, of[Paging](): false,

@@ -109,6 +109,9 @@ func parseKeywords(tag string) ([]keyword, error) {
 			}
 			end = start + length
 			k.value = strings.ReplaceAll(tag[start:end], `\,`, ",")
+			if swallowed := swallowedKeyword(k.value); swallowed != "" {
+				return nil, fmt.Errorf("%s= would be part of the value of %s: separate keywords with commas, and put prose in a %s tag", swallowed, k.name, descriptionTag)
+			}
 		}
 		if k.name != "" || !k.bare {
 			keywords = append(keywords, k)
@@ -116,6 +119,22 @@ func parseKeywords(tag string) ([]keyword, error) {
 		tag = strings.TrimPrefix(tag[end:], ",")
 	}
 	return keywords, nil
+}
+
+// swallowedKeyword finds a keyword that follows a space or semicolon in place of a comma.
+func swallowedKeyword(value string) string {
+	for {
+		i := strings.IndexAny(value, " ;")
+		if i < 0 {
+			return ""
+		}
+		value = value[i+1:]
+		for _, name := range allKeywords {
+			if rest, ok := strings.CutPrefix(value, name); ok && strings.HasPrefix(rest, "=") {
+				return name
+			}
+		}
+	}
 }
 
 // valueLength finds the end of the value with which text starts.

@@ -77,6 +77,8 @@ var refusedTags = []tagCase{
 	{of[Left](), `json:"v,inline"`, `unknown json option`},
 	{of[int](), `json:"v,string" jsonschema:"minimum=1"`, `fits a number, not the JSON type string`},
 	{of[string](), keywords(`enum=x,y`), `enum=x,enum=y`},
+	{of[string](), keywords(`enum=x enum=y`), `separate keywords with commas`},
+	{of[string](), keywords(`pattern=^a$;minLength=1`), `separate keywords with commas`},
 	{of[string](), keywords(`enum=x|y`), `is a single value`},
 	{of[string](), keywords(`enum=x,enum=x`), `repeated`},
 	{of[string](), keywords(`The name of the person`), `prose goes in a jsonschema_description tag`},

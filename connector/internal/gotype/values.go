@@ -1,6 +1,7 @@
 package gotype
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"reflect"
@@ -150,12 +151,12 @@ type validator struct {
 // validate checks a value against a schema. Compiling costs more than all the
 // rest of describing a type, so fields with the same constraints share it.
 func validate(value jsontext.Value, s *jsonschema.Schema) error {
-	if s.Ref != "" {
-		return errors.New("a recursive type takes no values in its tag")
-	}
 	data, err := publish(new(constraints(s)))
 	if err != nil {
 		return err
+	}
+	if bytes.Contains(data, []byte(`"$ref":"`+defsPrefix)) {
+		return errors.New("it cannot be checked against a recursive type: remove it")
 	}
 	v := validators.get(string(data), func(data string) (v validator) {
 		v.schema, v.err = schema.Compile([]byte(data), schema.Options{})
