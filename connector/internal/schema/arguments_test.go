@@ -37,13 +37,13 @@ func accepted(t *testing.T, s *schema.Schema, arguments string) string {
 	return string(got)
 }
 
-func refused(t *testing.T, s *schema.Schema, arguments string, limits schema.Limits) *schema.Error {
+func refused(t *testing.T, s *schema.Schema, arguments string, limits schema.Limits) schema.Error {
 	t.Helper()
 	got, err := s.Arguments([]byte(arguments), limits)
 	refusal, ok := errors.AsType[*schema.Error](err)
 	require.True(t, ok, "%.200s gave %.200s, %v", arguments, got, err)
 	assert.Less(t, len(refusal.Message), 800)
-	return refusal
+	return *refusal
 }
 
 func message(t *testing.T, s *schema.Schema, arguments string) string {
@@ -115,8 +115,8 @@ func TestArgumentsAtAnyDepth(t *testing.T) {
 		`{"sub":{"b":null}}`:                  `sub.b: expected a string, got null`,
 		`{"sub":{}}`:                          `sub.b: required, expected a string`,
 		`{"due":"yesterday"}`:                 `due: expected a string in date-time format such as 2026-01-31T09:30:00Z`,
-		`{"auther":"Vale"}`:                   `unknown key "auther" (valid keys: author, `,
-		`{"auther":null}`:                     `unknown key "auther"`,
+		`{"authr":"Vale"}`:                    `unknown key "authr" (valid keys: author, `,
+		`{"authr":null}`:                      `unknown key "authr"`,
 		`{"id":"good","ID":"bad"}`:            `unknown key "ID" (valid keys: id, `,
 		`{"sub":{"b":"good","B":"bad"}}`:      `sub: unknown key "B" (keys are case-sensitive: use b)`,
 		`{"sub":{"a":"bad"},"sub":{"b":"x"}}`: `sub: duplicate key`,
@@ -224,7 +224,7 @@ func TestDefaults(t *testing.T) {
 
 	s, err = schema.Compile([]byte(`{"properties":{"next":{"$ref":"#","default":{}}}}`), schema.Options{Defaults: true})
 	require.NoError(t, err)
-	assert.Equal(t, `{"next":{}}`, accepted(t, s, `{}`))
+	assert.JSONEq(t, `{"next":{}}`, accepted(t, s, `{}`))
 
 	_, err = schema.Compile([]byte(field(`{"type":"integer","maximum":5,"default":20}`)), schema.Options{Defaults: true})
 	assert.EqualError(t, err, "the default is not valid: v: expected an integer <= 5")

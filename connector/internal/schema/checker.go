@@ -80,7 +80,8 @@ type budget struct {
 
 const (
 	maxMatching = time.Second
-	baseSteps   = 200_000
+	// baseSteps is granted whatever the size of the input.
+	baseSteps = 200_000
 )
 
 var errTooComplex = errors.New("too complex to check against the schema; send less, or nest it less deeply")

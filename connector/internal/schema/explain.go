@@ -169,12 +169,6 @@ func (e *explainer) word(failure *jsonschema.ValidationError) {
 			return
 		}
 		e.add(at, "must not be "+e.describe(s.Not, kindOf(v)))
-	case *kind.Format:
-		text := e.expected(s, v)
-		if k.Want == "regex" && !e.private {
-			text += " (" + printable(k.Err.Error(), maxListBytes) + ")"
-		}
-		e.add(at, text)
 	default:
 		e.add(at, e.expected(s, v))
 	}

@@ -30,7 +30,7 @@ func TestDepthLimit(t *testing.T) {
 		assert.True(t, refusal.TooLarge)
 		assert.Contains(t, refusal.Message, "nested deeper than 100 levels")
 	}
-	assert.Equal(t, &schema.Error{Message: "v[0]: nested deeper than 2 levels", TooLarge: true}, refused(t, s, `{"v":[[]]}`, schema.Limits{MaxDepth: 2}))
+	assert.Equal(t, schema.Error{Message: "v[0]: nested deeper than 2 levels", TooLarge: true}, refused(t, s, `{"v":[[]]}`, schema.Limits{MaxDepth: 2}))
 	assert.False(t, refused(t, s, `{"v":1}`, schema.Limits{}).TooLarge)
 }
 
@@ -73,6 +73,7 @@ func TestRecursiveUnions(t *testing.T) {
 }
 
 func TestExponentialSchemasAreStopped(t *testing.T) {
+	t.Parallel()
 	s := compile(t, strings.ReplaceAll(fmt.Sprintf(expression, ""), "$ref", "$dynamicRef"))
 	assert.Contains(t, message(t, s, nest(60, `{"of":`, "1", `,"op":"not"}`)), "too complex")
 	accepted(t, s, nest(4, `{"of":`, "1", `,"op":"not"}`))

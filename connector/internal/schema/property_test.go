@@ -220,6 +220,11 @@ func FuzzArguments(f *testing.F) {
 			return
 		}
 		require.True(t, valid(got))
+		parsed, err := schema.Parse(got)
+		require.NoError(t, err)
+		standard, err := jsonschema.UnmarshalJSON(bytes.NewReader(got))
+		require.NoError(t, err)
+		require.Equal(t, standard, parsed)
 		again, err := s.Arguments(got, schema.Limits{NoRepair: true})
 		require.NoError(t, err)
 		require.Equal(t, got, again)

@@ -6,7 +6,7 @@
 // validated. Only a call that fails goes on to be repaired (repair.go) and, if
 // it still fails, explained (explain.go). What is valid is decided by
 // santhosh-tekuri/jsonschema, held to a cost in proportion to the input
-// (guards.go, pattern.go).
+// (guards.go, recursion.go, pattern.go).
 package schema
 
 import (
@@ -139,12 +139,22 @@ func parseArguments(raw []byte, l Limits) (args map[string]any, changed bool, _ 
 // maxResultDepth only keeps the stack small: results are not the model's input.
 const maxResultDepth = 1000
 
+// Parse reads any JSON text by the rules for results, with each number as a
+// json.Number. Its strings share one copy of raw. The error quotes nothing.
+func Parse(raw []byte) (any, error) {
+	v, bad := parse(raw, maxResultDepth)
+	if bad != nil {
+		return nil, errors.New(bad.reason(maxResultDepth))
+	}
+	return v, nil
+}
+
 // Validate checks a structured result as it is, with no repair and no defaults.
 // The error quotes nothing from the result, not even the keys of a map.
 func (s *Schema) Validate(raw []byte) error {
-	v, bad := parse(raw, maxResultDepth)
-	if bad != nil {
-		return errors.New(bad.reason(maxResultDepth))
+	v, err := Parse(raw)
+	if err != nil {
+		return err
 	}
 	c := s.results.get(len(raw))
 	defer s.results.put(c)
