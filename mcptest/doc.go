@@ -10,4 +10,10 @@
 //
 // An [Upstream] stands in for the service behind a connector, at its real
 // origins, and records what it was sent.
+//
+// [Check] tests the contract that every connector must keep, in one call, and
+// [Snapshot] pins what a connector publishes:
+//
+//	mcptest.Check(t, library.Connector, nil)
+//	mcptest.Snapshot(t, library.Connector, "testdata/contract.json")
 package mcptest

@@ -85,6 +85,7 @@ func (u *Upstream) RoundTrip(req *http.Request) (_ *http.Response, err error) {
 	if u.handler == nil {
 		return nil, errors.New("mcptest: the test has no stand-in upstream")
 	}
+	req = req.WithContext(valueless{req.Context()})
 	// Without keep-alives a connection's goroutines end with its response.
 	return (&http.Transport{DialContext: u.dial, DialTLSContext: u.dial, DisableKeepAlives: true}).RoundTrip(req)
 }
@@ -111,3 +112,8 @@ func (l *oneConnection) Accept() (net.Conn, error) {
 
 func (l *oneConnection) Addr() net.Addr { return l.conn.LocalAddr() }
 func (l *oneConnection) Close() error   { return nil }
+
+// valueless hides a request's trace hooks, which are about real connections.
+type valueless struct{ context.Context }
+
+func (valueless) Value(any) any { return nil }

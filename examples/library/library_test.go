@@ -18,3 +18,8 @@ func TestBooks(t *testing.T) {
 	assert.Equal(t, connector.NotFound, client.CallTool("get-book", `{"id":"b9"}`).Code)
 	assert.Equal(t, connector.InvalidInput, client.CallTool("get-book", `{"title":"Kokoro"}`).Code)
 }
+
+func TestContract(t *testing.T) {
+	mcptest.Check(t, library.Connector, nil)
+	mcptest.Snapshot(t, library.Connector, "testdata/contract.json")
+}

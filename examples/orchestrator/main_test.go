@@ -49,3 +49,9 @@ func TestServer(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(reply), `"structuredContent":{"book":"b1","due":"2027-03-01"}`)
 }
+
+func TestContract(t *testing.T) {
+	loans, err := newLoans("https://loans.example.com")
+	require.NoError(t, err)
+	mcptest.Check(t, loans, nil)
+}

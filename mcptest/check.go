@@ -1,0 +1,198 @@
+package mcptest
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/mcp-connectors/mcp-connectors/connector"
+	"github.com/mcp-connectors/mcp-connectors/credential"
+	"github.com/mcp-connectors/mcp-connectors/mcptest/internal/sample"
+)
+
+// Options help [Check] to get further into a connector. The zero value works.
+type Options struct {
+	// Upstream answers the connector's requests, whatever token they carry.
+	// Without it every answer is an empty JSON object.
+	Upstream http.Handler
+	// Samples gives arguments by tool name, in any form that [Client.CallTool]
+	// takes. Those that a sample leaves out are derived from the schema.
+	Samples map[string]any
+	// Credential builds a credential around a marked secret, for a connector that
+	// needs extra fields or a token of some form. By default the secret is the token.
+	Credential func(secret string) credential.Credential
+}
+
+// Check fails the test unless each of c's tools keeps the contract of a connector:
+//
+//   - It has a description, and schemas that every client accepts.
+//   - Missing, extra, mistyped and out-of-range arguments never reach its handler.
+//   - Its results match its output schema.
+//   - Its credential shows up in no result, error or log, even when the upstream
+//     echoes it or fails, and is never used for another caller.
+//   - It attempts no undeclared origin, no request around call.HTTP, and no write
+//     if it is read-only.
+//   - It returns soon after it is cancelled.
+//
+// Handlers really run, but their HTTP requests do not leave the process. While
+// it runs, Check watches [http.DefaultTransport] and the default logger, so
+// calls from parallel tests take turns. opts may be nil.
+func Check(t testing.TB, c *connector.Connector, opts *Options) {
+	t.Helper()
+	if c == nil {
+		t.Fatalf("mcptest: the connector is nil")
+	}
+	k := &kit{}
+	if opts != nil {
+		k.Options = *opts
+	}
+	stop := k.watch.start()
+	defer func() {
+		t.Helper()
+		for _, fault := range stop() {
+			t.Errorf("mcptest: %s: %s", c.ID(), fault)
+		}
+	}()
+	var err error
+	if k.connector, err = c.Snapshot(k.watch.fence(t.Context()), k.callOptions(NewUpstream(k.Upstream), "host")); err != nil {
+		t.Fatalf("mcptest: %s: listing the tools: %v", c.ID(), err)
+	}
+	tools := Mount(t, k.connector, nil).ListTools()
+	if len(tools) == 0 {
+		t.Errorf("mcptest: %s: there is no tool to check", c.ID())
+	}
+	for _, name := range slices.Sorted(maps.Keys(k.Samples)) {
+		if !slices.ContainsFunc(tools, func(tool Tool) bool { return tool.Name == name }) {
+			t.Errorf("mcptest: %s: Options.Samples names %q, which is not a tool; use the names without a prefix", c.ID(), name)
+		}
+	}
+	for _, tool := range tools {
+		check := &toolCheck{kit: k, listedTool: newListedTool(tool)}
+		check.run()
+		for _, found := range check.findings {
+			t.Errorf("mcptest: %s: tool %s: %s", c.ID(), tool.Name, found.text)
+		}
+		if len(check.findings) == 0 && !check.succeeded {
+			t.Logf("mcptest: %s: tool %s: no sample succeeded, so its results were not checked; set Options.Samples or Options.Upstream. The last answer was: %s",
+				c.ID(), tool.Name, check.lastAnswer)
+		}
+	}
+}
+
+// kit is one run of Check.
+type kit struct {
+	Options
+	connector *connector.Connector
+	watch     watch
+	// callers counts the probes, each of which is made by a new caller.
+	callers int
+}
+
+// toolCheck is the run for one tool.
+type toolCheck struct {
+	*kit
+	listedTool
+	findings []finding
+	// succeeded says that some call gave a result; stuck that one is still running.
+	succeeded, stuck bool
+	lastAnswer       string
+}
+
+type finding struct{ topic, text string }
+
+// report keeps the first finding on each topic, since one fault shows in many probes.
+func (c *toolCheck) report(topic, format string, args ...any) {
+	if !slices.ContainsFunc(c.findings, func(f finding) bool { return f.topic == topic }) {
+		c.findings = append(c.findings, finding{topic, fmt.Sprintf(format, args...)})
+	}
+}
+
+func (c *toolCheck) run() {
+	if strings.TrimSpace(c.Description) == "" {
+		c.report("description", "it has no description; set Description to what the tool does and when to use it")
+	}
+	c.checkPortable("input", c.InputSchema)
+	c.checkPortable("output", c.OutputSchema)
+
+	input, err := compileSchema(c.InputSchema)
+	if err != nil {
+		c.report("input", "its input schema does not compile: %v", err)
+		return
+	}
+	best := c.runSamples(input)
+	if best == nil {
+		return
+	}
+	c.checkCancellation(best)
+	if best.slow {
+		return // Every further call would take as long.
+	}
+	c.checkOverlap(best)
+	c.checkFailingUpstream(best)
+	c.checkArguments(input, best.arguments.(sample.Object))
+}
+
+// runSamples returns the probe that got furthest, or nil if none reached the handler.
+func (c *toolCheck) runSamples(input *jsonschema.Schema) (best *probe) {
+	given, err := decodeSample(c.Samples[c.Name])
+	if err != nil {
+		c.report("sample", "its entry in Options.Samples is not a JSON object: %v", err)
+		return nil
+	}
+	var refusal string
+	for i, arguments := range sample.Arguments(input, given) {
+		p := c.try(&probe{arguments: arguments})
+		switch {
+		case p.refused() && i == 0:
+			refusal = fmt.Sprintf("%s is refused: %s", p.text, p.failure.Reason)
+		case p.refused():
+		case best == nil || p.reach() > best.reach() || p.slow:
+			if len(p.requests) > 0 && (best == nil || len(best.requests) == 0) {
+				c.checkNextCaller(p)
+			}
+			best = p
+		}
+		if p.slow {
+			break
+		}
+	}
+	if best == nil || (given != nil && refusal != "") {
+		c.report("sample", "its handler was not reached; put valid arguments in Options.Samples, or examples in the schema. The sample %s", refusal)
+	}
+	return best
+}
+
+func decodeSample(arguments any) (sample.Object, error) {
+	text, err := encodeArguments(arguments)
+	if err != nil || text == nil {
+		return nil, err
+	}
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	object, ok := value.(sample.Object)
+	if err == nil && !ok {
+		err = fmt.Errorf("it is %s", text)
+	}
+	return object, err
+}
+
+func (c *toolCheck) checkArguments(input *jsonschema.Schema, valid sample.Object) {
+	advice := map[sample.Kind]string{
+		sample.Missing:    `list it under "required"`,
+		sample.Extra:      `take a struct, or set "additionalProperties": false`,
+		sample.Mistyped:   `give it a "type"`,
+		sample.OutOfRange: "state its bounds in the schema",
+	}
+	for _, variant := range sample.Variants(input, valid) {
+		p := c.try(&probe{arguments: variant.Value, brief: true})
+		if variant.Kind != sample.Edge && !p.refused() && !c.stuck {
+			path := strings.Join(variant.Path, ".")
+			c.report(string(variant.Kind)+path, "%s argument (%s) reached the handler in %s; %s", variant.Kind, path, p.text, advice[variant.Kind])
+		}
+	}
+}

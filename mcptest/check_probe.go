@@ -1,0 +1,232 @@
+package mcptest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mcp-connectors/mcp-connectors/connector"
+	"github.com/mcp-connectors/mcp-connectors/credential"
+)
+
+const (
+	// A probe is cancelled once it has run this long, and then has patience to return.
+	probeLimit, briefLimit = 2 * time.Second, 50 * time.Millisecond
+	patience               = time.Second
+)
+
+// probe is one call of a tool, by a caller of its own.
+type probe struct {
+	arguments any
+	// brief says that the call's start is all that matters.
+	brief bool
+	// intercept may answer a request in place of the stand-in, or return nil, nil.
+	intercept func(*http.Request) (*http.Response, error)
+
+	// The fields below are set by start.
+
+	text, caller string
+	upstream     *Upstream
+	cancel       context.CancelFunc
+	done         chan struct{}
+	// mu guards what the handler's goroutines write.
+	mu       sync.Mutex
+	progress []connector.Progress
+	// borrowed says that another caller's handler used this call's HTTP client.
+	borrowed bool
+
+	// The fields below are set by finish.
+
+	result   *connector.Result
+	failure  *connector.Error
+	requests []Request
+	// slow says that the call had to be cancelled.
+	slow    bool
+	outcome chan outcome
+}
+
+type outcome struct {
+	result *connector.Result
+	err    error
+}
+
+type probeKey struct{}
+
+// try runs p to its end, and judges what every call is judged on.
+func (c *toolCheck) try(p *probe) *probe {
+	c.start(p)
+	c.finish(p)
+	return p
+}
+
+func (c *toolCheck) start(p *probe) {
+	arguments, _ := json.Marshal(p.arguments) // They are made of JSON's own kinds.
+	c.callers++
+	p.text, p.caller = fmt.Sprintf("%.200s", arguments), callerName(c.callers)
+	p.done, p.outcome = make(chan struct{}), make(chan outcome, 1)
+	if p.upstream = NewUpstream(c.Upstream); c.Upstream == nil {
+		p.upstream.handler = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = io.WriteString(w, "{}")
+		})
+	}
+	opts := c.callOptions(p, p.caller)
+	opts.Progress = func(report connector.Progress) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.progress = append(p.progress, report)
+	}
+	var ctx context.Context
+	ctx, p.cancel = context.WithCancel(c.watch.fence(context.WithValue(context.Background(), probeKey{}, p)))
+	if c.stuck { // One goroutine that cannot be stopped is enough.
+		close(p.done)
+		return
+	}
+	go func() {
+		defer close(p.done)
+		p.outcome <- callWatched(ctx, c.connector, c.Name, arguments, opts)
+	}()
+}
+
+func (k *kit) callOptions(transport http.RoundTripper, caller string) *connector.CallOptions {
+	return &connector.CallOptions{
+		Caller: credential.Caller{Issuer: "mcptest", Subject: "caller-" + caller}, Transport: transport, NoRepair: true,
+		Logger: slog.New(k.watch.logHandler(io.Discard)),
+		Credentials: func(context.Context, string, credential.Request) (credential.Credential, error) {
+			if k.Credential != nil {
+				return k.Credential(mark + caller), nil
+			}
+			return credential.Credential{Token: credential.NewSecret(mark + caller)}, nil
+		},
+	}
+}
+
+func (p *probe) RoundTrip(req *http.Request) (*http.Response, error) {
+	if owner, ok := req.Context().Value(probeKey{}).(*probe); ok && owner != p {
+		p.mu.Lock()
+		p.borrowed = true
+		p.mu.Unlock()
+	}
+	if p.intercept != nil {
+		if response, err := p.intercept(req); response != nil || err != nil {
+			return response, err
+		}
+	}
+	return p.upstream.RoundTrip(req)
+}
+
+func (p *probe) Refused(req *http.Request, reason error) { p.upstream.Refused(req, reason) }
+
+func (c *toolCheck) finish(p *probe) {
+	limit := probeLimit
+	if p.brief {
+		limit = briefLimit
+	}
+	p.slow = !await(limit, p.done, nil)
+	if p.cancel(); !await(patience, p.done, nil) {
+		c.stuck = true
+		c.report("cancellation", "it was still running %v after its call with %s was cancelled; pass ctx to everything that waits, and stop retrying once it has ended", patience, p.text)
+	}
+	select {
+	case out := <-p.outcome:
+		p.result = out.result
+		p.failure, _ = errors.AsType[*connector.Error](out.err)
+	default:
+	}
+	p.requests = p.upstream.Requests()
+	c.judgeRequests(p)
+	c.judgeSecrecy(p)
+	c.judgeAnswer(p)
+}
+
+// await reports whether either channel was ready within limit. It counts short
+// sleeps, so the limit stretches on a busy machine as a handler's work does.
+func await(limit time.Duration, one, other <-chan struct{}) bool {
+	const tick = 10 * time.Millisecond
+	for ; limit > 0; limit -= tick {
+		select {
+		case <-one:
+			return true
+		case <-other:
+			return true
+		case <-time.After(tick):
+		}
+	}
+	return false
+}
+
+func (p *probe) refused() bool { return p.failure != nil && p.failure.BySchema }
+
+// reach ranks probes by how much of the handler they are likely to have run.
+func (p *probe) reach() int {
+	reach := 2 * len(p.requests)
+	if p.result != nil {
+		reach++
+	}
+	return reach
+}
+
+func (c *toolCheck) judgeRequests(p *probe) {
+	for _, refused := range p.upstream.Refusals() {
+		c.report(refused.Refusal.Error(), "called with %s it attempted %s %s://%s%s (%v); drop the request, or correct Origins or ReadOnly",
+			p.text, refused.Method, refused.URL.Scheme, refused.URL.Host, refused.URL.Path, refused.Refusal)
+	}
+}
+
+func (c *toolCheck) judgeAnswer(p *probe) {
+	var cause error
+	switch {
+	case p.result != nil:
+		c.succeeded = c.succeeded || !p.result.IsError
+		cause = c.checkOutput(&Result{Result: *p.result})
+	case p.failure != nil && !p.refused() && p.intercept == nil && !p.brief:
+		c.lastAnswer = p.failure.Error()
+	}
+	if p.failure != nil && p.failure.Code == connector.Internal {
+		cause = p.failure.Unwrap()
+	}
+	// What a tool makes of an answer that the kit invented is no proof of a fault.
+	if invented := p.intercept != nil || (c.Upstream == nil && len(p.requests) > 0); cause == nil || invented {
+		return
+	}
+	switch text := cause.Error(); {
+	case strings.HasPrefix(text, "panic: "):
+		c.report("panic", "it panicked on %s; require and bound its arguments in the schema, or handle the case\n%s", p.text, text)
+	case strings.Contains(text, "output schema") || strings.HasPrefix(text, "encoding the result"):
+		c.report("output", "called with %s, %s; correct the result or its schema", p.text, text)
+	}
+}
+
+// checkCancellation cancels a call while it waits for the upstream, or else soon after its start.
+func (c *toolCheck) checkCancellation(best *probe) {
+	p := &probe{arguments: best.arguments, brief: true}
+	waiting := p.hold(nil)
+	c.start(p)
+	if len(best.requests) > 0 {
+		await(probeLimit, waiting, p.done)
+	}
+	c.finish(p)
+}
+
+// hold keeps p's requests waiting until release is closed. The channel that it
+// returns is closed by the first of them.
+func (p *probe) hold(release <-chan struct{}) <-chan struct{} {
+	waiting := make(chan struct{})
+	arrive := sync.OnceFunc(func() { close(waiting) })
+	p.intercept = func(req *http.Request) (*http.Response, error) {
+		arrive()
+		select {
+		case <-release:
+		case <-req.Context().Done():
+		}
+		return nil, nil
+	}
+	return waiting
+}
