@@ -21,6 +21,7 @@ import (
 	"github.com/mcp-connectors/mcp-connectors/credential"
 	"github.com/mcp-connectors/mcp-connectors/internal/issuer"
 	"github.com/mcp-connectors/mcp-connectors/internal/memo"
+	"github.com/mcp-connectors/mcp-connectors/internal/scope"
 	"github.com/mcp-connectors/mcp-connectors/internal/weburl"
 )
 
@@ -47,12 +48,13 @@ type Target struct {
 	// Audience is the issuer's name for the upstream, and Resource its URI (RFC
 	// 8707). Most issuers want one of the two.
 	Audience, Resource string
-	// Scopes default to those that the connector declares.
+	// Scopes, if nil, are those that the connector declares.
 	Scopes []string
 }
 
 // CallerToken returns a resolver that exchanges the caller's token. A caller who
-// has none, as over stdio or with an API key, gets [credential.ErrNotFound].
+// has none, as over stdio or with an API key, gets [credential.ErrNotFound], and
+// one whom the issuer refuses gets [credential.ErrDenied].
 func CallerToken(config Config) (credential.Resolver, error) { return newResolver(config, true) }
 
 // ClientCredentials returns a resolver whose token is the same for every caller.
@@ -86,6 +88,9 @@ func newResolver(config Config, perCaller bool) (credential.Resolver, error) {
 		target := config.Connectors[id]
 		if u, err := url.Parse(target.Resource); target.Resource != "" && (err != nil || !u.IsAbs() || u.Fragment != "") {
 			refuse("connector %q: Resource must be an absolute URI without a fragment; a plain name goes in Audience", id)
+		}
+		if err := scope.Check(target.Scopes); err != nil {
+			refuse("connector %q: %w", id, err)
 		}
 		target.Scopes = slices.Clone(target.Scopes)
 		config.Connectors[id] = target

@@ -101,7 +101,7 @@ func TestAChainGoesOnOnlyWhereThereIsNothingToExchange(t *testing.T) {
 		assert.Zero(t, f.Count("/token"))
 
 		_, err := f.resolve(t.Context(), "crm", refused)
-		assert.ErrorContains(t, err, "invalid_grant")
+		assert.ErrorIs(t, err, credential.ErrDenied)
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -134,5 +135,9 @@ func (r *resolver) form(target Target, callerToken credential.Secret) url.Values
 // explain tells a refusal of the caller from a mistake in the host's set-up.
 // Neither is ErrNotFound, or a chain would go on to somebody else's token.
 func (r *resolver) explain(err error) error {
+	refusal, ok := errors.AsType[*issuer.Refusal](err)
+	if ok && r.perCaller && !slices.Contains([]string{"invalid_client", "unauthorized_client", "unsupported_grant_type"}, refusal.Code) {
+		return fmt.Errorf("%w: %w", credential.ErrDenied, err)
+	}
 	return err
 }

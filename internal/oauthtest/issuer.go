@@ -82,7 +82,10 @@ func InProcess(t testing.TB) *Issuer {
 func (i *Issuer) RoundTrip(req *http.Request) (*http.Response, error) {
 	recorder := httptest.NewRecorder()
 	i.ServeHTTP(recorder, req.Clone(req.Context()))
-	return recorder.Result(), req.Context().Err()
+	if err := req.Context().Err(); err != nil {
+		return nil, err
+	}
+	return recorder.Result(), nil
 }
 
 func (i *Issuer) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -3,7 +3,8 @@ package oauth
 import (
 	"fmt"
 	"slices"
-	"strings"
+
+	"github.com/mcp-connectors/mcp-connectors/internal/scope"
 )
 
 // implications maps a scope to all that it implies, directly or not.
@@ -24,8 +25,8 @@ func closeOver(implies map[string][]string) implications {
 // expand returns the granted scopes, followed by those that they imply.
 func (im implications) expand(granted []string) []string {
 	all := slices.Clip(granted)
-	for _, scope := range granted {
-		all = appendNew(all, im[scope])
+	for _, name := range granted {
+		all = appendNew(all, im[name])
 	}
 	return all
 }
@@ -33,18 +34,18 @@ func (im implications) expand(granted []string) []string {
 // reduce undoes expand: an issuer need not know the scopes that we only infer.
 func (im implications) reduce(expanded []string) (granted []string) {
 	var covered []string
-	for _, scope := range expanded {
-		if !slices.Contains(covered, scope) {
-			granted, covered = append(granted, scope), appendNew(covered, im[scope])
+	for _, name := range expanded {
+		if !slices.Contains(covered, name) {
+			granted, covered = append(granted, name), appendNew(covered, im[name])
 		}
 	}
 	return granted
 }
 
 func appendNew(scopes, more []string) []string {
-	for _, scope := range more {
-		if !slices.Contains(scopes, scope) {
-			scopes = append(scopes, scope)
+	for _, name := range more {
+		if !slices.Contains(scopes, name) {
+			scopes = append(scopes, name)
 		}
 	}
 	return scopes
@@ -52,21 +53,14 @@ func appendNew(scopes, more []string) []string {
 
 // challengeable returns, once each, the scopes that a client may be told to ask for.
 func challengeable(scopes []string) []string {
-	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(scopes))), func(scope string) bool {
-		return scope == "offline_access" || !isScope(scope)
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(scopes))), func(name string) bool {
+		return name == "offline_access" || scope.Check([]string{name}) != nil
 	})
 }
 
-// isScope follows the grammar of RFC 6749, section 3.3.
-func isScope(scope string) bool {
-	return scope != "" && !strings.ContainsFunc(scope, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' || r == '\\' })
-}
-
 func checkScopes(field string, scopes []string) error {
-	for _, scope := range scopes {
-		if !isScope(scope) {
-			return fmt.Errorf("%s: %q is not a scope, which is one word of ASCII without quotes or backslashes", field, scope)
-		}
+	if err := scope.Check(scopes); err != nil {
+		return fmt.Errorf("%s: %w", field, err)
 	}
 	return nil
 }

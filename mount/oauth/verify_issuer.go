@@ -27,7 +27,10 @@ const (
 
 type digest = [sha256.Size]byte
 
-func digestOf(token credential.Secret) digest { return sha256.Sum256([]byte(token.Reveal())) }
+func digestOf(token credential.Secret) digest {
+	var room [2048]byte // Most tokens fit, and then cost no allocation.
+	return sha256.Sum256(append(room[:0], token.Reveal()...))
+}
 
 // issuerVerifier checks tokens by the issuer's keys or by introspection.
 type issuerVerifier struct {

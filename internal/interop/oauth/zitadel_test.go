@@ -1,6 +1,7 @@
 package oauth_test
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -12,6 +13,7 @@ import (
 	"github.com/zitadel/oidc/v3/example/server/storage"
 	"github.com/zitadel/oidc/v3/pkg/client/rs"
 	"github.com/zitadel/oidc/v3/pkg/oidc"
+	"github.com/zitadel/oidc/v3/pkg/op"
 	"golang.org/x/oauth2"
 
 	"github.com/mcp-connectors/mcp-connectors/credential"
@@ -22,14 +24,27 @@ import (
 // zitadel's example makes a token's audience the id of the client that it was issued to.
 const ourClient, upstreamClient, zitadelSecret = "tools", "crm", "secret"
 
+// jwtStorage has the example issue JWTs. Its introspection names no audience, so
+// an opaque token of its could not be accepted.
+type jwtStorage struct{ *storage.Storage }
+
+func (s jwtStorage) GetClientByClientID(ctx context.Context, id string) (op.Client, error) {
+	client, err := s.Storage.GetClientByClientID(ctx, id)
+	return jwtClient{client}, err
+}
+
+type jwtClient struct{ op.Client }
+
+func (jwtClient) AccessTokenType() op.AccessTokenType { return op.AccessTokenTypeJWT }
+
 func startZitadel(t *testing.T) (issuer string) {
 	web := httptest.NewUnstartedServer(nil)
 	t.Cleanup(web.Close)
 	issuer = "http://" + web.Listener.Addr().String() + "/"
-	web.Config.Handler = exampleop.SetupServer(issuer, storage.NewStorageWithClients(storage.NewUserStore(issuer), map[string]*storage.Client{
+	web.Config.Handler = exampleop.SetupServer(issuer, jwtStorage{storage.NewStorageWithClients(storage.NewUserStore(issuer), map[string]*storage.Client{
 		ourClient:      storage.WebClient(ourClient, zitadelSecret, issuer+"logged-out"),
 		upstreamClient: storage.WebClient(upstreamClient, zitadelSecret),
-	}), nil, false)
+	})}, nil, false)
 	web.Start()
 	return issuer
 }
@@ -60,8 +75,7 @@ func TestTokenExchange(t *testing.T) {
 	})
 	require.NoError(t, err)
 	e := newEndpoint(t)
-	e.serve(t, oauth.Config{Issuer: issuer, Audience: ourClient, ClientID: ourClient, ClientSecret: secret},
-		resolve, credential.Fixed(map[string]string{"api": "shared"}))
+	e.serve(t, oauth.Config{Issuer: issuer, Audience: ourClient}, resolve, credential.Fixed(map[string]string{"api": "shared"}))
 
 	own := signInAtZitadel(t, issuer, "test-user@127.0.0.1")
 	exchanged := e.callWith(t, own, "api_token")
@@ -76,6 +90,7 @@ func TestTokenExchange(t *testing.T) {
 	assert.Equal(t, "id1", seen.Subject)
 	assert.Equal(t, oidc.SpaceDelimitedArray{"openid", "email"}, seen.Scope)
 
-	// It exchanges for its administrator only. Nobody else gets the shared token instead.
-	assert.Contains(t, e.callWith(t, signInAtZitadel(t, issuer, "test-user2"), "api_token"), `"ok":false`)
+	// The example answers server_error for anybody but its administrator, which must not
+	// lead on to the shared token.
+	assert.Contains(t, e.callWith(t, signInAtZitadel(t, issuer, "test-user2"), "api_token"), `"error":"unavailable"`)
 }
