@@ -1,0 +1,75 @@
+package connect
+
+import (
+	"slices"
+	"time"
+
+	"golang.org/x/oauth2"
+
+	"github.com/mcp-connectors/mcp-connectors/credential"
+	"github.com/mcp-connectors/mcp-connectors/credential/connect/internal/store"
+)
+
+// refreshAhead is how long before its expiry a token is refreshed, or the last
+// quarter of its life if that is less.
+const refreshAhead = 5 * time.Minute
+
+// access is what a person agrees to. Its JSON is part of the stored format.
+type access struct {
+	// TokenURL and ClientID say where the refresh token may go, and Origins where the access token may.
+	TokenURL string   `json:"token_url"`
+	ClientID string   `json:"client_id"`
+	Origins  []string `json:"origins,omitempty"`
+	Scopes   []string `json:"scopes,omitempty"`
+}
+
+// covers reports whether a grant of a may be used for wanted.
+func (a *access) covers(wanted access) bool {
+	return a.TokenURL == wanted.TokenURL && a.ClientID == wanted.ClientID &&
+		containsAll(a.Origins, wanted.Origins) && containsAll(a.Scopes, wanted.Scopes)
+}
+
+func containsAll(have, want []string) bool {
+	return !slices.ContainsFunc(want, func(item string) bool { return !slices.Contains(have, item) })
+}
+
+// record is what is sealed. Its JSON is part of the stored format.
+type record struct {
+	terms
+	AccessToken  string `json:"access_token"`
+	RefreshToken string `json:"refresh_token,omitempty"`
+}
+
+// terms are the part of a record that is no secret.
+type terms struct {
+	Access    access    `json:"access"`
+	Connected time.Time `json:"connected"`
+	// RefreshAt and Expires are zero for a token that does not expire.
+	RefreshAt time.Time `json:"refresh_at,omitzero"`
+	Expires   time.Time `json:"expires,omitzero"`
+}
+
+// newRecord takes a token that has just been issued.
+func newRecord(granted access, connected time.Time, token *oauth2.Token) record {
+	r := record{terms{Access: granted, Connected: connected, Expires: token.Expiry}, token.AccessToken, token.RefreshToken}
+	if !r.Expires.IsZero() {
+		r.RefreshAt = r.Expires.Add(-min(refreshAhead, time.Until(r.Expires)/4))
+	}
+	return r
+}
+
+// grant is an opened record. It is shared between calls, and never changed.
+type grant struct {
+	terms
+	accessToken, refreshToken credential.Secret
+	row                       store.Grant
+}
+
+// usable reports whether the access token is worth sending.
+func (g *grant) usable(now time.Time, rejected credential.Secret) bool {
+	return (g.Expires.IsZero() || now.Before(g.Expires)) && (rejected.IsZero() || !rejected.Equal(g.accessToken))
+}
+
+func (g *grant) due(now time.Time) bool {
+	return !g.RefreshAt.IsZero() && !now.Before(g.RefreshAt) && !g.refreshToken.IsZero()
+}

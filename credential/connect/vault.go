@@ -1,0 +1,94 @@
+package connect
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mcp-connectors/mcp-connectors/credential"
+	"github.com/mcp-connectors/mcp-connectors/credential/connect/internal/seal"
+	"github.com/mcp-connectors/mcp-connectors/credential/connect/internal/store"
+)
+
+// vault is the store with encryption and a cache around it.
+type vault struct {
+	store *store.Store
+	ring  *seal.Ring
+	cache cache
+}
+
+func keyOf(person owner, id string) store.Key { return store.Key{Owner: string(person), Connector: id} }
+
+// placeOf binds a sealed grant to its row. Its form never changes.
+func placeOf(key store.Key) string { return "grant " + key.Owner + " " + key.Connector }
+
+// openVault checks that ring opens everything, then moves it all to the current key.
+func openVault(ctx context.Context, db *sql.DB, ring *seal.Ring) (*vault, error) {
+	s, err := store.Open(ctx, db, ring.Current())
+	if err != nil {
+		return nil, err
+	}
+	v := &vault{store: s, ring: ring}
+	needed, err := s.KeyIDs(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case slices.ContainsFunc(needed, func(id string) bool { return !ring.Has(id) }):
+		return nil, errors.New("wrong key: it was encrypted with another. To change keys, list the new one first and the old one after it")
+	case slices.Equal(needed, []string{ring.Current()}):
+		return v, nil
+	}
+	if err := s.Reseal(ctx, ring.Current(), v.reseal); err != nil {
+		return nil, fmt.Errorf("encrypting it with the new key: %w", err)
+	}
+	return v, s.Mark(ctx, ring.Current())
+}
+
+func (v *vault) reseal(row store.Grant) store.Sealed {
+	var r record
+	switch err := v.ring.Open(placeOf(row.Key), row.Text, &r); {
+	case err == nil:
+		return v.seal(row.Key, r)
+	case errors.Is(err, seal.ErrDamaged):
+		row.KeyID = v.ring.Current() // No key opens it, so it must not keep the old one in use.
+	}
+	return row.Sealed
+}
+
+func (v *vault) seal(key store.Key, r record) store.Sealed {
+	return store.Sealed{KeyID: v.ring.Current(), Text: v.ring.Seal(placeOf(key), r)}
+}
+
+// open returns nil for a row that is empty or damaged: connecting again mends both.
+func (v *vault) open(row store.Grant) (*grant, error) {
+	var r record
+	switch err := v.ring.Open(placeOf(row.Key), row.Text, &r); {
+	case errors.Is(err, seal.ErrDamaged):
+		return nil, nil
+	case err != nil: // A replica that started after this one has a newer key.
+		return nil, fmt.Errorf("%w: opening a grant: %w", credential.ErrUnavailable, err)
+	}
+	return &grant{r.terms, credential.NewSecret(r.AccessToken), credential.NewSecret(r.RefreshToken), row}, nil
+}
+
+// load reads a grant from the database and remembers it. It returns nil if there is none.
+func (v *vault) load(ctx context.Context, key store.Key) (*grant, error) {
+	read := v.cache.begin(time.Now())
+	row, err := v.store.Grant(ctx, key)
+	if err != nil {
+		return nil, storeError(err)
+	}
+	g, err := v.open(row)
+	v.cache.put(key, g, read)
+	return g, err
+}
+
+func storeError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: the database of grants: %w", credential.ErrUnavailable, err)
+}
