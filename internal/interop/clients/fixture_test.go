@@ -38,7 +38,7 @@ func TestTypesAndErrors(t *testing.T) {
 					{"text", "x < 3 && y > 1"}, {"image", ""}, {"audio", ""}, {"resource", ""}, {"resource_link", ""},
 				}, r.Content)
 			}),
-			expect("types_echo", `{"ref":"A1","copies":256}`, failure("Input validation error: Invalid arguments for tool types_echo: ")),
+			expect("types_echo", `{"ref":"A1","copies":256}`, failure("Input validation error: Invalid arguments for tool types_echo: copies")),
 			expect("life_fail", `{}`, failure(`{"ok":false,"error":"not_found","reason":"no such order"}`)),
 			expect("life_panic", `{}`, failure(`{"ok":false,"error":"internal"`)),
 			expect("life_missing", `{}`, thrown(`life_missing'? not found`)),
