@@ -98,7 +98,7 @@ func (c *apiContent) read(ctx context.Context, call *connector.Call, doc rest.Do
 	}
 	data, err := base64.StdEncoding.DecodeString(c.Content)
 	switch {
-	case c.Encoding != "base64" || err != nil || int64(len(data)) < c.Size:
+	case c.Encoding != "base64" || err != nil || (len(data) == 0 && c.Size > 0):
 		return doc.Download(ctx, call, cursor)
 	case !rest.IsText(data):
 		return rest.Part{Binary: true}, nil

@@ -174,7 +174,7 @@ func TestFailures(t *testing.T) {
 
 func TestHangingUpstream(t *testing.T) {
 	client := serve(t, routes{"/": func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }},
-		func(opts *mount.Options) { opts.Limits.Timeout = 100 * time.Millisecond })
+		func(opts *mount.Options) { opts.Limits.CallTimeout = 100 * time.Millisecond })
 	assert.Equal(t, connector.Timeout, client.CallTool("get-repo", in(nil)).Code)
 }
 
