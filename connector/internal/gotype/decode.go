@@ -13,6 +13,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcp-connectors/mcp-connectors/connector/internal/schema"
 )
 
 // Decode stores JSON that has passed the [Input] schema in the value that into
@@ -96,13 +98,12 @@ func parseBigInt(text string) (n big.Int, err error) {
 	return n, err
 }
 
-// readAny keeps numbers exact, and leaves other values to the library.
+// readAny keeps numbers exact, where the library would make them float64.
 func readAny(dec *jsontext.Decoder, v *any) error {
-	if dec.PeekKind() != jsontext.KindNumber {
-		return errors.ErrUnsupported
+	raw, err := dec.ReadValue()
+	if err == nil {
+		*v, err = schema.Parse(raw)
 	}
-	number, err := dec.ReadValue()
-	*v = stdjson.Number(number)
 	return err
 }
 
