@@ -10,8 +10,8 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/mcp-connectors/mcp-connectors/connector/internal/gotype"
-	"github.com/mcp-connectors/mcp-connectors/connector/internal/schema"
+	"github.com/mcp-connectors/mcp-connectors/internal/gotype"
+	"github.com/mcp-connectors/mcp-connectors/internal/schema"
 )
 
 // encodeBound replaces each value by its json.RawMessage.

@@ -11,8 +11,8 @@ import (
 	"runtime/debug"
 	"sync"
 
-	"github.com/mcp-connectors/mcp-connectors/connector/internal/gotype"
 	"github.com/mcp-connectors/mcp-connectors/credential"
+	"github.com/mcp-connectors/mcp-connectors/internal/gotype"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"sync"
 
-	"github.com/mcp-connectors/mcp-connectors/connector/internal/gotype"
-	"github.com/mcp-connectors/mcp-connectors/connector/internal/schema"
+	"github.com/mcp-connectors/mcp-connectors/internal/gotype"
+	"github.com/mcp-connectors/mcp-connectors/internal/schema"
 )
 
 // Handler is a tool's code together with its schemas. [Func] and [Raw] make one.

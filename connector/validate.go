@@ -3,8 +3,8 @@ package connector
 import (
 	"errors"
 
-	"github.com/mcp-connectors/mcp-connectors/connector/internal/gotype"
-	"github.com/mcp-connectors/mcp-connectors/connector/internal/schema"
+	"github.com/mcp-connectors/mcp-connectors/internal/gotype"
+	"github.com/mcp-connectors/mcp-connectors/internal/schema"
 )
 
 // schemaRefusal marks an error as this call's own validation failure, as

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/mcp-connectors/mcp-connectors/connector/internal/gotype"
-	"github.com/mcp-connectors/mcp-connectors/connector/internal/schema"
+	"github.com/mcp-connectors/mcp-connectors/internal/gotype"
+	"github.com/mcp-connectors/mcp-connectors/internal/schema"
 )
 
 func TestArgumentsComeBackAsTheyWereMeant(t *testing.T) {

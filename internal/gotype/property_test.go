@@ -22,8 +22,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/mcp-connectors/mcp-connectors/connector/internal/gotype"
-	"github.com/mcp-connectors/mcp-connectors/connector/internal/schema"
+	"github.com/mcp-connectors/mcp-connectors/internal/gotype"
+	"github.com/mcp-connectors/mcp-connectors/internal/schema"
 )
 
 // shape is a Go type, with generators that know nothing of its schema.

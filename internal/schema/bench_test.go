@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/mcp-connectors/mcp-connectors/connector/internal/schema"
+	"github.com/mcp-connectors/mcp-connectors/internal/schema"
 )
 
 const (

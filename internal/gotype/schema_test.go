@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/mcp-connectors/mcp-connectors/connector/internal/gotype"
+	"github.com/mcp-connectors/mcp-connectors/internal/gotype"
 )
 
 const anyJSON = `{"anyOf":[{"type":"string"},{"type":"number"},{"type":"boolean"},{"type":"object","additionalProperties":true},` +

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/mcp-connectors/mcp-connectors/connector/internal/gotype"
+	"github.com/mcp-connectors/mcp-connectors/internal/gotype"
 )
 
 func ExampleInput() {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcp-connectors/mcp-connectors/connector/internal/gotype"
+	"github.com/mcp-connectors/mcp-connectors/internal/gotype"
 )
 
 type item struct {

@@ -18,7 +18,7 @@ import (
 
 	"github.com/invopop/jsonschema"
 
-	"github.com/mcp-connectors/mcp-connectors/connector/internal/schema"
+	"github.com/mcp-connectors/mcp-connectors/internal/schema"
 )
 
 // Schema is the JSON Schema of a Go type. It is shared, and must not be changed.

@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/invopop/jsonschema"
 
-	"github.com/mcp-connectors/mcp-connectors/connector/internal/schema"
+	"github.com/mcp-connectors/mcp-connectors/internal/schema"
 )
 
 // applyValues gives a property its enum, examples and default, once its other

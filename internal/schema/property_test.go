@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/mcp-connectors/mcp-connectors/connector/internal/schema"
+	"github.com/mcp-connectors/mcp-connectors/internal/schema"
 )
 
 // TestMain seeds the property tests. The command line can override each flag.
