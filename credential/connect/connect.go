@@ -92,7 +92,7 @@ func New(ctx context.Context, config Config) (*Accounts, error) {
 	ring, err := seal.NewRing(config.Keys)
 	problems = append(problems, setting("Keys:", err))
 	if len(config.Upstreams) == 0 {
-		problems = append(problems, errors.New("Upstreams is empty; name at least one connector"))
+		problems = append(problems, errors.New("there are no Upstreams; name at least one connector"))
 	}
 	for _, id := range slices.Sorted(maps.Keys(config.Upstreams)) {
 		a.upstreams[id], err = newUpstream(id, config.Upstreams[id], config.Transport)

@@ -86,6 +86,9 @@ func newUpstream(id string, settings Upstream, transport http.RoundTripper) (*up
 	_, authErr := weburl.Parse(u.AuthURL)
 	_, tokenErr := weburl.Parse(u.TokenURL)
 	problems := []error{setting(prefix+"AuthURL", authErr), setting(prefix+"TokenURL", tokenErr)}
+	if !plainName.MatchString(id) {
+		problems = append(problems, fmt.Errorf("Upstreams[%q]: the key must be a connector's id", id))
+	}
 	if u.ClientID == "" {
 		problems = append(problems, errors.New(prefix+"ClientID is required"))
 	}

@@ -53,7 +53,7 @@ func (v *vault) reseal(row store.Grant) store.Sealed {
 	case err == nil:
 		return v.seal(row.Key, r)
 	case errors.Is(err, seal.ErrDamaged):
-		row.KeyID = v.ring.Current() // No key opens it, so it must not keep the old one in use.
+		return store.Sealed{} // No key opens it, so it must not keep the old one in use.
 	}
 	return row.Sealed
 }
