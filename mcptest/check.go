@@ -2,11 +2,13 @@ package mcptest
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -59,8 +61,12 @@ func Check(t testing.TB, c *connector.Connector, opts *Options) {
 			t.Errorf("mcptest: %s: %s", c.ID(), fault)
 		}
 	}()
-	var err error
-	if k.connector, err = c.Snapshot(k.watch.fence(t.Context()), k.callOptions(NewUpstream(k.Upstream), "host")); err != nil {
+	err := errors.New("its source did not return")
+	var listing sync.WaitGroup // The fence may end the goroutine.
+	listing.Go(func() {
+		k.connector, err = c.Snapshot(k.watch.fence(t.Context()), k.callOptions(NewUpstream(k.Upstream), callerName(0)))
+	})
+	if listing.Wait(); err != nil {
 		t.Fatalf("mcptest: %s: listing the tools: %v", c.ID(), err)
 	}
 	tools := Mount(t, k.connector, nil).ListTools()

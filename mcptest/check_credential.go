@@ -18,20 +18,17 @@ import (
 // mark starts every secret that the kit hands out. The caller's number follows it.
 const mark = "mcptestMarkedSecret"
 
-// holds reports whether text has secret in it, as it is, in hex or in base64.
-func holds(text, secret string) bool {
-	forms := []string{secret, hex.EncodeToString([]byte(secret))}
+// erase takes secret out of text, as it is, in hex and in base64.
+func erase(text, secret string) string {
+	forms := []string{secret, "", hex.EncodeToString([]byte(secret)), ""}
 	for skipped := range 3 { // base64 depends on where in a text the secret starts.
 		whole := secret[skipped:]
-		forms = append(forms, base64.StdEncoding.EncodeToString([]byte(whole[:len(whole)/3*3])))
+		forms = append(forms, base64.StdEncoding.EncodeToString([]byte(whole[:len(whole)/3*3])), "")
 	}
-	for _, form := range forms {
-		if strings.Contains(text, form) {
-			return true
-		}
-	}
-	return false
+	return strings.NewReplacer(forms...).Replace(text)
 }
+
+func marked(text string) bool { return erase(text, mark) != text }
 
 func (c *toolCheck) judgeSecrecy(p *probe) {
 	p.mu.Lock()
@@ -42,16 +39,13 @@ func (c *toolCheck) judgeSecrecy(p *probe) {
 		{"a progress message", fmt.Sprint(p.progress)},
 		{"the log", c.watch.takeLog()},
 	} {
-		if holds(seen.text, mark) {
+		if marked(seen.text) {
 			c.report(seen.place, "its credential showed up in %s when it was called with %s; let call.HTTP attach the token, and pass on no request, URL or upstream message that holds it", seen.place, p.text)
 		}
 	}
 	foreign := p.borrowed
 	for _, request := range p.requests {
-		text := fmt.Sprintf("%s %s %s", request.URL, request.Header, request.Body)
-		for earlier := 1; earlier <= c.callers && holds(text, mark) && !foreign; earlier++ {
-			foreign = callerName(earlier) != p.caller && holds(text, mark+callerName(earlier))
-		}
+		foreign = foreign || marked(erase(fmt.Sprintf("%s %s %s", request.URL, request.Header, request.Body), mark+p.caller))
 	}
 	if foreign {
 		c.report("callers", "one caller's request carried another's credential; keep no token, Call or call.HTTP outside the handler")
