@@ -1,15 +1,16 @@
 package mcptest
 
 import (
-	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
+	"math"
 	"sync"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
@@ -92,12 +93,27 @@ func encodeArguments(arguments any) (raw jsontext.Value, err error) {
 	case json.RawMessage:
 		raw = []byte(text)
 	default:
-		return jsonv2.Marshal(arguments, jsonv2.Deterministic(true), jsonv1.OmitEmptyWithLegacySemantics(true), jsonv1.FormatDurationAsNano(true))
+		return encodeValue(arguments)
 	}
 	if len(raw) == 0 {
 		return nil, nil
 	}
 	return jsontext.AppendFormat(nil, raw, lenient())
+}
+
+// encodeValue has package connector encode a value, so that a tool's own
+// argument type takes the form that its schema describes.
+func encodeValue(value any) (jsontext.Value, error) {
+	encoder := connector.MustDefine(connector.Definition{ID: "mcptest", Tools: []connector.Tool{{
+		Name:    "encode",
+		Handler: connector.Func(func(context.Context, *connector.Call, struct{}) (any, error) { return value, nil }),
+	}}})
+	result, err := encoder.Call(context.Background(), "encode", nil,
+		&connector.CallOptions{MaxResultBytes: math.MaxInt, Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	return jsontext.Value(result.Text()), nil
 }
 
 // listedTool is a tool with its output schema, which is compiled on first use.
@@ -136,29 +152,4 @@ func (t listedTool) checkOutput(result *Result) error {
 		return fmt.Errorf("the result breaks the tool's output schema: %w", err)
 	}
 	return nil
-}
-
-// compileSchema asserts formats, as the TypeScript SDK's client does, and loads nothing.
-func compileSchema(text []byte) (*jsonschema.Schema, error) {
-	const location = "mem:///schema"
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
-	if err != nil {
-		return nil, err
-	}
-	compiler := jsonschema.NewCompiler()
-	compiler.DefaultDraft(jsonschema.Draft2020)
-	compiler.UseLoader(nil)
-	compiler.AssertFormat()
-	if err := compiler.AddResource(location, document); err != nil {
-		return nil, err
-	}
-	return compiler.Compile(location)
-}
-
-func validate(schema *jsonschema.Schema, text []byte) error {
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
-	if err != nil {
-		return err
-	}
-	return schema.Validate(value)
 }

@@ -136,11 +136,10 @@ func (c *toolCheck) run() {
 		return
 	}
 	c.checkCancellation(best)
-	if best.slow {
-		return // Every further call would take as long.
+	if !best.slow { // Or else each of these calls would take as long.
+		c.checkOverlap(best)
+		c.checkFailingUpstream(best)
 	}
-	c.checkOverlap(best)
-	c.checkFailingUpstream(best)
 	c.checkArguments(input, best.arguments.(sample.Object))
 }
 

@@ -27,10 +27,7 @@ func (c *toolCheck) checkPortable(side string, schema json.RawMessage) {
 		}
 	}
 	walkSchema("", root, func(at string, node any) {
-		keywords, isObject := node.(map[string]any)
-		if !isObject {
-			fault(at, `is a bare true or false, for which some clients drop every tool; write a schema with a "type"`)
-		}
+		keywords, _ := node.(map[string]any)
 		if _, isList := keywords["type"].([]any); isList {
 			fault(at, `has a list of types; use one type, or "anyOf"`)
 		}

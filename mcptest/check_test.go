@@ -62,17 +62,21 @@ func TestFaultyDeclarations(t *testing.T) {
 		tool connector.Tool
 	}{
 		{"tool echo: it has no description", undescribed},
-		{"#/properties/a has a list of types", taking(`{"type":["string","null"]}`)},
-		{"#/properties/a is a bare true", taking(`true`)},
-		{`#/properties/a is an array without "items"`, taking(`{"type":"array"}`)},
+		{"#/properties/a has a list of types", taking(`{"type":["string","null"],"anyOf":[{"minLength":1}]}`)},
+		{`#/properties/a is an array without "items"`, taking(`{"type":"array","unevaluatedItems":true}`)},
 		{`has the property "a b"`, taking(`{"type":"object","properties":{"a b":{"type":"string"}}}`)},
 		{"is a $ref", raw(`{"properties":{"next":{"$ref":"#"}}}`, "", "{}")},
 		{"has anyOf, which model APIs refuse", raw(`{"anyOf":[{"required":["a"]},{}]}`, "", "{}")},
-		{"output schema is not portable", raw(`{}`, `{"properties":{"a":true}}`, "{}")},
+		{"output schema is not portable", raw(`{}`, `{"properties":{"a":{"type":"string","maxlength":3}}}`, "{}")},
 		{`has "max", which is no keyword and stops nothing; write "maximum"`, taking(`{"type":"integer","max":5}`)},
 		{`an extra argument (misspelt!) reached the handler`, raw(`{"properties":{"a":{"type":"string"}}}`, "", "{}")},
 		{`an extra argument (a.0.misspelt!)`, taking(`{"type":"array","items":{"type":"object","properties":{"b":{"type":"string"}}}}`)},
-		{`a mistyped argument (a) reached the handler`, taking(`{"description":"A name."}`)},
+		{`a mistyped argument (a) reached the handler`, taking(`{"minLength":1}`)},
+		{`it panicked on {"name":{}}`, tool("act", func(_ context.Context, _ *connector.Call, in struct {
+			Name any `json:"name"`
+		}) (string, error) {
+			return in.Name.(string), nil
+		})},
 		{"it panicked on {}", tool("act", func(_ context.Context, _ *connector.Call, in struct {
 			Needed *int `json:"needed,omitempty"`
 		}) (int, error) {
@@ -208,6 +212,17 @@ func TestOtherClientsAreStopped(t *testing.T) {
 	}
 	assert.Zero(t, contacts.Load())
 
+	// This asks what the default transport asks before it connects, and so needs no other host.
+	assert.Contains(t, check(t, nil, doing(func(context.Context, *connector.Call) (string, error) {
+		var background sync.WaitGroup
+		background.Go(func() {
+			_, err := http.DefaultTransport.(*http.Transport).Proxy(httptest.NewRequest(http.MethodGet, desk, nil))
+			assert.Error(t, err)
+		})
+		background.Wait()
+		return "", nil
+	})), "desk.example went around call.HTTP")
+
 	// A stand-in may pass requests on to a server of the test's own.
 	relay := &mcptest.Options{Upstream: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = get(r.Context(), http.DefaultClient, service.URL)
@@ -226,6 +241,13 @@ func TestIgnoredCancellation(t *testing.T) {
 		}
 		return "", nil
 	})), "still running 1s after its call with {} was cancelled")
+}
+
+func TestAHandlerThatNeverReturns(t *testing.T) {
+	assert.Contains(t, check(t, nil, doing(func(context.Context, *connector.Call) (string, error) {
+		<-t.Context().Done()
+		return "", nil
+	})), "pass ctx to everything that waits")
 }
 
 func TestSoundToolsPass(t *testing.T) {

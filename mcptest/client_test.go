@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -117,6 +118,15 @@ func TestEveryRevision(t *testing.T) {
 			assert.Equal(t, connector.ToolUnavailable, client.CallTool("nothing", nil).Code)
 		})
 	}
+}
+
+func TestATypeIsSentInTheFormOfItsSchema(t *testing.T) {
+	type renewal struct {
+		For   time.Duration `json:"for"`
+		Books []string      `json:"books"`
+	}
+	client := mcptest.Mount(t, define(tool("renew", func(_ context.Context, _ *connector.Call, in renewal) (renewal, error) { return in, nil })), nil)
+	assert.Equal(t, renewal{time.Hour, []string{}}, mcptest.Call[renewal](client, "renew", renewal{For: time.Hour}))
 }
 
 func TestRefusalsHaveCodes(t *testing.T) {

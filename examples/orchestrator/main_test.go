@@ -53,5 +53,10 @@ func TestServer(t *testing.T) {
 func TestContract(t *testing.T) {
 	loans, err := newLoans("https://loans.example.com")
 	require.NoError(t, err)
-	mcptest.Check(t, loans, nil)
+	mcptest.Check(t, loans, &mcptest.Options{
+		Upstream: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = io.WriteString(w, `{"book":"b2","due":"2027-03-01"}`)
+		}),
+		Samples: map[string]any{"get-loan": bookID{"b2"}},
+	})
 }

@@ -109,11 +109,9 @@ func texts(s *jsonschema.Schema) (proposed []any) {
 	if s.Format != nil {
 		proposed = append(proposed, formatted(s.Format.Name))
 	}
-	if s.ContentEncoding != nil {
-		proposed = append(proposed, "c2FtcGxl")
-	}
-	length := min(max(len("sample"), or(s.MinLength, 0)), or(s.MaxLength, maxSize), maxSize)
-	proposed = append(proposed, strings.Repeat("sample", length/len("sample")+1)[:length])
+	const word = "test" // It is also valid base64.
+	length := min(max(len(word), or(s.MinLength, 0)), or(s.MaxLength, maxSize), maxSize)
+	proposed = append(proposed, strings.Repeat(word, length/len(word)+1)[:length])
 	if s.Pattern != nil {
 		for _, repeats := range []int{1, length, length / 2, length - 1, 0} {
 			proposed = append(proposed, matching(s.Pattern.String(), repeats))

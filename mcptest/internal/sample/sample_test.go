@@ -40,7 +40,7 @@ func TestFirstSample(t *testing.T) {
 		`{"type":"string","pattern":"^(LAB|CO)-ITEM-[0-9]{3}$"}`:                  `"LAB-ITEM-111"`,
 		`{"type":"string","pattern":"^[^/]+/\\w+$"}`:                              `"a/a"`,
 		`{"type":"string","pattern":"^[A-F]+$","minLength":8}`:                    `"AAAAAAAA"`,
-		`{"type":"string","maxLength":2}`:                                         `"sa"`,
+		`{"type":"string","maxLength":2}`:                                         `"te"`,
 		`{"type":"number","exclusiveMinimum":0,"exclusiveMaximum":1}`:             `0.5`,
 		`{"type":"integer","minimum":7000000000000000003}`:                        `7000000000000000003`,
 		`{"type":"integer","minimum":11,"multipleOf":5}`:                          `15`,

@@ -89,7 +89,7 @@ func replacements(s *jsonschema.Schema, path []string) (found []Variant) {
 		}
 	}
 	propose(Mistyped, true, json.Number("1.5"), "not one of these!", []any{true}, Object{"a": true})
-	propose(Edge, "", json.Number("0"), json.Number("-1"), json.Number("10000"), []any{})
+	propose(Edge, Object{}, "", json.Number("0"), json.Number("-1"), json.Number("10000"), []any{})
 	for bound, beyond := range pairs([]*big.Rat{s.Minimum, s.ExclusiveMinimum, s.Maximum, s.ExclusiveMaximum}, -1, 0, 1, 0) {
 		propose(OutOfRange, number(new(big.Rat).Add(bound, big.NewRat(int64(beyond), 1))))
 	}
