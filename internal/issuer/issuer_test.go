@@ -95,3 +95,15 @@ func TestOnlyRequestsWithoutSecretsFollowRedirects(t *testing.T) {
 	assert.Error(t, i.CheckKeys(t.Context()))
 	assert.Equal(t, 1, fake.Count("/moved"))
 }
+
+func TestKeysThatHaveMovedAreFound(t *testing.T) {
+	const place = "/.well-known/oauth-authorization-server"
+	fake := oauthtest.InProcess(t)
+	fake.Override(place, answering(map[string]any{"issuer": fake.URL, "jwks_uri": fake.URL + "/old"}))
+	i := open(t, fake.URL, fake)
+	_, err := i.Metadata(t.Context())
+	require.NoError(t, err)
+
+	fake.Override(place, nil)
+	assert.NoError(t, i.CheckKeys(t.Context()))
+}

@@ -24,12 +24,23 @@ func (i *Issuer) CheckKeys(ctx context.Context) error {
 	return err
 }
 
-// fetchKeys passes over keys that it cannot use, so that one of a new kind does not spoil the rest.
 func (i *Issuer) fetchKeys(ctx context.Context) (keyfunc.Keyfunc, error) {
 	m, err := i.Metadata(ctx)
 	if err != nil {
 		return nil, err
 	}
+	keys, err := i.readKeys(ctx, m)
+	if err == nil {
+		return keys, nil
+	}
+	if newer, failed := i.metadata.doubt(ctx); failed == nil && newer.JWKSURI != m.JWKSURI { // The keys may have moved.
+		return i.readKeys(ctx, newer)
+	}
+	return nil, err
+}
+
+// readKeys passes over keys that it cannot use, so that one of a new kind does not spoil the rest.
+func (i *Issuer) readKeys(ctx context.Context, m *Metadata) (keyfunc.Keyfunc, error) {
 	if m.JWKSURI == "" {
 		return nil, unavailable("the issuer %s publishes no jwks_uri", i.URL)
 	}

@@ -41,7 +41,8 @@ type Config struct {
 	Audience string
 
 	// SignInScopes are what clients are told to ask for at first. They are advice:
-	// what a call needs is in mount.Options.Scopes.
+	// what a call needs is in mount.Options.Scopes. Some issuers refuse a sign-in
+	// that names no scope.
 	SignInScopes []string
 	// Implies maps a scope to the narrower ones that come with it.
 	Implies map[string][]string
