@@ -49,11 +49,11 @@ func bind(inner *handler, encoded map[string]any) (bound *handler, lacking []str
 	if fixed, err = full.Bind(fixed); err != nil {
 		return nil, nil, fmt.Errorf("bind: %w", err)
 	}
-	bound = &handler{schemas: inner.schemas, output: inner.output, bound: names}
+	bound = &handler{schemas: inner.schemas, reading: inner.reading, output: inner.output, bound: names}
 	if bound.schemas.Input, err = schema.Without(inner.schemas.Input, names); err != nil {
 		return nil, nil, err
 	}
-	bound.input = compileLazily(bound.schemas.Input, schema.Options{})
+	bound.input = compileLazily(bound.schemas.Input, bound.reading)
 	bound.accept = func(arguments []byte, limits schema.Limits) (invocation, error) {
 		// Repair may have unwrapped keys that the first look could not see.
 		if err := bound.refuseBound(arguments); err != nil {

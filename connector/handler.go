@@ -54,9 +54,14 @@ func Func[In, Out any](fn func(ctx context.Context, call *Call, in In) (Out, err
 // keys is up to the schema. Results are as for [Func], except that with an
 // output schema any JSON value is also structured content and must match it.
 func Raw[Out any](schemas Schemas, fn func(ctx context.Context, call *Call, arguments json.RawMessage) (Out, error)) Handler {
+	return rawHandler(schemas, fn, schema.Options{})
+}
+
+func rawHandler[Out any](schemas Schemas, fn func(context.Context, *Call, json.RawMessage) (Out, error), reading schema.Options) *handler {
 	h := newHandler(fn, func(arguments []byte) (json.RawMessage, error) {
 		return bytes.Clone(arguments), nil // The handler may keep or change them.
 	})
+	h.reading = reading
 	h.schemas.Input, h.input = h.compileWritten("input schema", schemas.Input)
 	if len(schemas.Output) > 0 {
 		h.schemas.Output, h.output = h.compileWritten("output schema", schemas.Output)
@@ -69,6 +74,8 @@ func Raw[Out any](schemas Schemas, fn func(ctx context.Context, call *Call, argu
 type handler struct {
 	schemas  Schemas
 	problems problems
+	// reading is how hand-written schemas are read.
+	reading schema.Options
 	// output is nil when no result can break the output schema.
 	input, output validator
 	// accept decodes valid arguments and returns the call that is ready to run.
@@ -126,8 +133,8 @@ func (h *handler) compileWritten(part string, written []byte) ([]byte, validator
 		h.problems.addf(`%s: it is empty; write {"type":"object"} to accept any arguments`, part)
 		return nil, nil
 	}
-	portable, err := schema.Portable(written)
-	compile := compileLazily(portable, schema.Options{})
+	portable, err := schema.Portable(written, h.reading)
+	compile := compileLazily(portable, h.reading)
 	if err == nil {
 		_, err = compile()
 	}

@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"regexp"
 	"strings"
 
 	"github.com/mcp-connectors/mcp-connectors/credential"
+	"github.com/mcp-connectors/mcp-connectors/internal/schema"
 )
 
 // Source supplies tools that come and go, such as those of another server. Its
@@ -24,6 +26,13 @@ type Source interface {
 	Watch(changed func()) (stop func())
 	// Close releases everything that the source holds. It may be called twice.
 	Close() error
+}
+
+// Relay is [Raw] for a tool of another server. Its schemas are published as
+// that server wrote them, but for what would make a client drop its whole list,
+// and what their formats mean is left to that server.
+func Relay(schemas Schemas, fn func(ctx context.Context, call *Call, arguments json.RawMessage) (*Result, error)) Handler {
+	return rawHandler(schemas, fn, schema.Options{Relayed: true})
 }
 
 // Unusable stands in for the handler of a tool that a [Source] has but cannot

@@ -2,6 +2,7 @@ package connector_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -95,4 +96,23 @@ func TestASourceIsListedAsTheHost(t *testing.T) {
 	opts.Credentials = credential.Fixed(map[string]string{"far": upstreamToken})
 	_, err = c.Snapshot(t.Context(), opts)
 	assert.EqualError(t, err, `caller "", token "[redacted]"`)
+}
+
+func TestARelayedSchemaStaysWholeAndItsFormatsAreTheUpstreams(t *testing.T) {
+	const whole = `"at":{"type":["string","null"],"format":"date-time"},"any":{},"list":{"type":"array"}`
+	written := []byte(`{"type":"object","properties":{` + whole + `,"open":true},"required":null}`)
+	handler := connector.Relay(connector.Schemas{Input: written, Output: written},
+		func(_ context.Context, _ *connector.Call, arguments json.RawMessage) (*connector.Result, error) {
+			return &connector.Result{Structured: arguments}, nil
+		})
+	assert.JSONEq(t, `{"type":"object","properties":{`+whole+`,"open":{}}}`, string(handler.Schemas().Input))
+
+	const zoneless = `{"at":"2026-01-02T03:04:05"}`
+	result, err := single(t, handler).Call(t.Context(), "tool", zoneless, nil)
+	require.NoError(t, err)
+	assert.JSONEq(t, zoneless, string(result.Structured))
+	for arguments, strict := range map[string]connector.Handler{`{"at":7}`: handler, zoneless: rawMirror(string(written))} {
+		refused, _ := failure(t, single(t, strict), "tool", arguments, connector.CallOptions{})
+		assert.Equal(t, connector.InvalidInput, refused.Code)
+	}
 }

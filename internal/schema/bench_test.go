@@ -69,7 +69,7 @@ func BenchmarkCompile(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				portable, err := schema.Portable([]byte(source))
+				portable, err := schema.Portable([]byte(source), schema.Options{})
 				require.NoError(b, err)
 				_, err = schema.Compile(portable, schema.Options{})
 				require.NoError(b, err)

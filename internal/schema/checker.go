@@ -11,8 +11,8 @@ import (
 // checkers hands out checkers of one schema, for arguments or for results. It
 // builds none until asked.
 type checkers struct {
-	source  []byte
-	results bool
+	source           []byte
+	results, relayed bool
 
 	once   sync.Once
 	shared *checker // serves every call, unless it would keep state
@@ -22,7 +22,7 @@ type checkers struct {
 // get returns a checker with the budget for an input of size bytes.
 func (cs *checkers) get(size int) *checker {
 	cs.once.Do(func() {
-		if c := newChecker(cs.source, cs.results); c.stateful {
+		if c := cs.newChecker(); c.stateful {
 			cs.pool.Put(c)
 		} else {
 			cs.shared = c
@@ -33,7 +33,7 @@ func (cs *checkers) get(size int) *checker {
 	}
 	c, ok := cs.pool.Get().(*checker)
 	if !ok {
-		c = newChecker(cs.source, cs.results)
+		c = cs.newChecker()
 	}
 	c.budget = budget{matching: maxMatching, steps: baseSteps + c.stepsPerByte*int64(size)}
 	return c
@@ -61,10 +61,15 @@ type checker struct {
 	verdicts     map[visit]error
 }
 
-func newChecker(source []byte, results bool) *checker {
-	c := &checker{results: results}
-	c.root = build(source, &c.budget)
-	c.outline = newOutline(build(source, &c.budget))
+func (cs *checkers) newChecker() *checker {
+	c := &checker{results: cs.results}
+	c.root = build(cs.source, &c.budget)
+	c.outline = newOutline(build(cs.source, &c.budget))
+	if cs.relayed {
+		for _, s := range reachable(c.root, subschemas) {
+			s.Format = nil
+		}
+	}
 	c.guard()
 	return c
 }

@@ -21,12 +21,16 @@ const anyType = `[{"type":"string"},{"type":"number"},{"type":"boolean"},{"type"
 //   - A list of types becomes "anyOf".
 //   - An array gets "items".
 //
+// A relayed schema is somebody else's, so only its root and its bare true and
+// false are rewritten: those can cost a client its whole list.
+//
 // It is an error if the root cannot be an object. [Compile] finds other faults.
-func Portable(schemaJSON []byte) ([]byte, error) {
+func Portable(schemaJSON []byte, o Options) ([]byte, error) {
 	d, err := readSchema(schemaJSON)
 	if err != nil {
 		return nil, err
 	}
+	d.dropNulls()
 	d.inlineRoot()
 	if string(d.get("type")) != `"object"` {
 		if d.has("type") && !slices.Contains(d.texts("type"), "object") {
@@ -39,7 +43,7 @@ func Portable(schemaJSON []byte) ([]byte, error) {
 		d.set("properties", []byte("{}"))
 	}
 
-	p := porter{tracksItems: bytes.Contains(schemaJSON, []byte(`"unevaluatedItems"`))}
+	p := porter{sparing: o.Relayed, tracksItems: bytes.Contains(schemaJSON, []byte(`"unevaluatedItems"`))}
 	if bytes.Contains(schemaJSON, []byte(`"$ref"`)) {
 		d.visit(func(sub document) {
 			steps, _ := sub.pointer()
@@ -50,7 +54,15 @@ func Portable(schemaJSON []byte) ([]byte, error) {
 	return d.encode(), nil
 }
 
+// dropNulls removes what a Go server writes for a nil slice or map.
+func (d *document) dropNulls() {
+	*d = slices.DeleteFunc(*d, func(m member) bool {
+		return (m.key == "required" || m.key == "properties") && string(m.value) == "null"
+	})
+}
+
 type porter struct {
+	sparing bool
 	// tracksItems is set if adding "items" could change what counts as evaluated.
 	tracksItems bool
 	// pinned holds the steps of all references. Those keywords must not move.
@@ -60,7 +72,7 @@ type porter struct {
 func (p *porter) port(keyword string, schema []byte) []byte {
 	takesBoolean := strings.HasPrefix(keyword, "additional") || strings.HasPrefix(keyword, "unevaluated")
 	switch text := string(schema); {
-	case takesBoolean && text == "{}":
+	case takesBoolean && text == "{}" && !p.sparing:
 		return []byte("true")
 	case takesBoolean && (text == "true" || text == "false"):
 		return schema
@@ -72,6 +84,10 @@ func (p *porter) port(keyword string, schema []byte) []byte {
 	d := readDocument(schema)
 	if d == nil {
 		return schema
+	}
+	if d.dropNulls(); p.sparing {
+		d.rewrite(p.port)
+		return d.encode()
 	}
 	p.splitTypes(&d)
 	if string(d.get("type")) == `"array"` && !d.has("items") && !p.tracksItems {

@@ -14,10 +14,13 @@ import (
 	"fmt"
 )
 
-// Options adjusts [Compile].
+// Options adjusts [Compile] and [Portable].
 type Options struct {
 	// Defaults fills absent properties from their "default", at any depth.
 	Defaults bool
+	// Relayed marks another server's schema. That server decides what its
+	// formats mean, so they are not asserted.
+	Relayed bool
 }
 
 // Limits adjusts one call of [Schema.Arguments].
@@ -55,8 +58,8 @@ func Compile(schemaJSON []byte, o Options) (*Schema, error) {
 		return nil, err
 	}
 	s := &Schema{
-		arguments: &checkers{source: schemaJSON},
-		results:   &checkers{source: schemaJSON, results: true},
+		arguments: &checkers{source: schemaJSON, relayed: o.Relayed},
+		results:   &checkers{source: schemaJSON, relayed: o.Relayed, results: true},
 		defaults:  o.Defaults,
 	}
 	if o.Defaults {
