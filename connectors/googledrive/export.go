@@ -1,0 +1,33 @@
+package googledrive
+
+import (
+	"context"
+
+	"github.com/mcp-connectors/mcp-connectors/connector"
+	"github.com/mcp-connectors/mcp-connectors/connector/rest"
+)
+
+// exportOf returns the text form of one of Google's own types, and what it leaves out.
+func exportOf(mimeType string, plainText bool) (as, note string, err error) {
+	switch mimeType {
+	case nativePrefix + "document":
+		if plainText {
+			return "text/plain", "", nil
+		}
+		return "text/markdown", "", nil
+	case nativePrefix + "spreadsheet":
+		return "text/csv", "This is the first sheet only: Drive exports no others as text.", nil
+	case nativePrefix + "presentation":
+		return "text/plain", "", nil
+	case folderType:
+		return "", "", connector.Errorf(connector.InvalidInput, "this is a folder, which has no content; pass its id to list-files as folderId")
+	}
+	return "", "", connector.Errorf(connector.InvalidInput,
+		"a file of type %s cannot be read as text, as only Docs, Sheets and Slides can; get-file has a link that the user can open", mimeType)
+}
+
+// export returns one part of the text for the result out.
+func (s *service) export(ctx context.Context, call *connector.Call, at address, out fileContent, cursor string) (rest.Part, error) {
+	r := at.unlock(s.api.At("/files/{fileId}/export", at.FileID)).Query("mimeType", out.ExportedAs).Header("Accept", "*/*")
+	return rest.Document{Of: r, Beside: out}.Download(ctx, call, cursor)
+}
