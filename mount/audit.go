@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
+
 	"github.com/mcp-connectors/mcp-connectors/connector"
 	"github.com/mcp-connectors/mcp-connectors/credential"
 	"github.com/mcp-connectors/mcp-connectors/internal/incident"
@@ -103,8 +105,12 @@ func (out *outcome) label() Outcome {
 	return Outcome(out.err.Code)
 }
 
-// auditRefusal records a call that a transport has turned away and answered itself.
+// auditRefusal records a message that a transport has turned away and answered
+// itself, if that message is a call.
 func (x *exchange) auditRefusal(code connector.Code) {
-	x.onOutcome = func(out outcome) { out.reply.recycle() }
-	x.refuse(&connector.Error{Code: code})
+	defer x.cancel()
+	if x.message.Method == mcp.MethodToolsCall {
+		x.onOutcome = func(outcome) {}
+		x.refuse(&connector.Error{Code: code})
+	}
 }

@@ -2,6 +2,7 @@ package mount
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -22,6 +23,7 @@ const (
 	writeTimeout = 30 * time.Second
 	// socketBytes is a reply small enough for the socket to take without waiting.
 	socketBytes = 16 << 10
+	headBytes   = 16 << 10
 )
 
 // ServeHTTP speaks streamable HTTP at whatever path it is given. It keeps no
@@ -59,21 +61,21 @@ func (s *Server) authenticate(w http.ResponseWriter, r *http.Request) (_ *http.R
 	if err == nil {
 		return r.WithContext(WithCaller(r.Context(), caller)), token, true
 	}
-	if m, readErr := s.readMessage(w, r); readErr == nil && m.ID != nil && m.Method == mcp.MethodToolsCall {
-		code := connector.Unauthenticated
-		if errors.Is(err, credential.ErrUnavailable) {
-			code = connector.Unavailable
-		}
-		s.newHTTPExchange(r, m).auditRefusal(code)
+	if errors.Is(err, credential.ErrUnavailable) {
+		s.auditUnread(r, connector.Unavailable)
+	} else {
+		s.auditUnread(r, connector.Unauthenticated)
 	}
 	s.opts.Auth.Refuse(w, r, err)
 	return nil, token, false
 }
 
 func (s *Server) servePost(w http.ResponseWriter, r *http.Request, token credential.Secret) {
-	m, err := s.readMessage(w, r)
+	body, err := readBody(w, r, int64(s.opts.Limits.MessageBytes))
+	m := front.Read(bytes.TrimPrefix(body, []byte("\ufeff")))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		writeJSON(w, http.StatusRequestEntityTooLarge, s.tooLargeReply(nil))
+		s.newHTTPExchange(r, m).auditRefusal(connector.TooLarge)
+		writeJSON(w, http.StatusRequestEntityTooLarge, s.tooLargeReply(m.ID))
 		return
 	} else if err != nil {
 		writeJSON(w, http.StatusBadRequest, front.AppendError(nil, nil, mcp.PARSE_ERROR, "The request's body could not be read"))
@@ -96,30 +98,33 @@ func (s *Server) servePost(w http.ResponseWriter, r *http.Request, token credent
 		x := s.newHTTPExchange(r, m)
 		x.token = token
 		s.serveCall(w, r, x)
-	case m.ID != nil && m.Method == mcp.MethodToolsCall:
+	default:
 		s.newHTTPExchange(r, m).auditRefusal(connector.InvalidInput)
 	}
 }
 
-func (s *Server) readMessage(w http.ResponseWriter, r *http.Request) (*front.Message, error) {
-	limit := int64(s.opts.Limits.MessageBytes)
-	var body []byte
-	var err error
+// readBody returns the start of a body that is too large, with its error.
+func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	switch size := r.ContentLength; {
 	case size > limit:
-		err = &http.MaxBytesError{Limit: limit}
+		return readHead(r), &http.MaxBytesError{Limit: limit}
 	case size > 0 && size <= 256<<10: // Beyond this, memory waits for the bytes to arrive.
-		body = make([]byte, size)
-		_, err = io.ReadFull(r.Body, body)
-	case r.Body != nil:
-		body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+		body := make([]byte, size)
+		_, err := io.ReadFull(r.Body, body)
+		return body, err
 	}
-	if err != nil {
-		return nil, err
-	}
-	m := new(front.Message)
-	m.Read(bytes.TrimPrefix(body, []byte("\ufeff")))
-	return m, nil
+	return io.ReadAll(http.MaxBytesReader(w, cmp.Or[io.ReadCloser](r.Body, http.NoBody), limit))
+}
+
+// readHead reads enough of a refused request to tell what it attempted.
+func readHead(r *http.Request) []byte {
+	head, _ := io.ReadAll(io.LimitReader(cmp.Or[io.ReadCloser](r.Body, http.NoBody), headBytes)) // Any part will do.
+	return head
+}
+
+// auditUnread records a request that is refused whatever it says, if it is a call.
+func (s *Server) auditUnread(r *http.Request, code connector.Code) {
+	s.newHTTPExchange(r, front.Read(readHead(r))).auditRefusal(code)
 }
 
 func (s *Server) tooLargeReply(id []byte) []byte {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcp-connectors/mcp-connectors/connector"
 	"github.com/mcp-connectors/mcp-connectors/internal/weburl"
 )
 
@@ -14,6 +15,7 @@ import (
 // server. It reports whether r is still to be answered.
 func (s *Server) checkOrigin(w http.ResponseWriter, r *http.Request) bool {
 	if s.rebound(r) {
+		s.auditUnread(r, connector.Forbidden)
 		http.Error(w, "Forbidden: this Host is not allowed on a loopback address (see AllowedHosts)", http.StatusForbidden)
 		return false
 	}
@@ -26,6 +28,7 @@ func (s *Server) checkOrigin(w http.ResponseWriter, r *http.Request) bool {
 		return true
 	}
 	if err != nil || !slices.Contains(s.opts.AllowedOrigins, weburl.Origin(u)) {
+		s.auditUnread(r, connector.Forbidden)
 		http.Error(w, "Forbidden: this Origin is not allowed (see AllowedOrigins)", http.StatusForbidden)
 		return false
 	}

@@ -123,7 +123,7 @@ func (e *endless) Read(p []byte) (int, error) { e.read += len(p); return len(p),
 
 func TestAHugeBodyIsRefusedWithoutBeingRead(t *testing.T) {
 	srv, _ := composeLab(t, mount.Options{})
-	for length, mayRead := range map[int64]int{50 << 20: 0, -1: 4<<20 + 1} {
+	for length, mayRead := range map[int64]int{50 << 20: 16 << 10, -1: 4<<20 + 1} {
 		body, r := &endless{}, post(t.Context(), "/", "")
 		r.Body, r.ContentLength = io.NopCloser(body), length
 		assert.Equal(t, http.StatusRequestEntityTooLarge, record(srv, r).Code)

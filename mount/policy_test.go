@@ -99,6 +99,9 @@ func TestEveryAttemptIsAuditedOnce(t *testing.T) {
 		{badge: "", body: call(1, "lab_echo", `{}`), want: " lab lab_echo unauthenticated"},
 		{badge: "outage", body: call(1, "lab_echo", `{}`), want: " lab lab_echo unavailable"},
 		{badge: "u1 read", body: request(1, "tools/call", `"name":"lab_echo","Arguments":{}`), want: "u1 lab lab_echo invalid_input"},
+		{badge: "u1 read", body: call(1, "lab_echo", `{"text":"`+strings.Repeat("a", 5<<20)+`"}`), want: "u1 lab lab_echo too_large"},
+		{badge: "u1 read", body: call(1, "lab_echo", `{"text":`), want: "u1 lab lab_echo invalid_input"},
+		{"u1 read", call(1, "lab_echo", `{}`), " lab lab_echo forbidden", []string{"Origin", "https://other.example"}},
 		{"u1 read", call(1, "lab_echo", `{}`, modernMeta), "u1 lab lab_echo invalid_input", []string{"Mcp-Name", "other"}},
 	} {
 		reply := record(srv, post(t.Context(), "/", tc.body, append(tc.headers, "Authorization", tc.badge)...)).Body.String()

@@ -74,11 +74,11 @@ func (c *connection) read(in *lines.Reader) error {
 			return nil
 		}
 		if tooLong {
-			c.send(c.server.tooLargeReply(front.OversizeID(long.Head, long.Tail)))
+			m := front.ReadEnds(long.Head, long.Tail)
+			c.server.newExchange(c.ctx, m, "stdio").auditRefusal(connector.TooLarge)
+			c.send(c.server.tooLargeReply(m.ID))
 		} else {
-			m := new(front.Message)
-			m.Read(line)
-			c.dispatch(m)
+			c.dispatch(front.Read(line))
 		}
 		c.busy.Done()
 	}
@@ -122,9 +122,7 @@ func (c *connection) dispatch(m *front.Message) {
 	case admitted:
 		c.startRequest(m, func(ctx context.Context) []byte { return s.listTools(ctx, m).reply.data })
 	case reply != nil:
-		if m.ID != nil && m.Method == mcp.MethodToolsCall {
-			s.newExchange(c.ctx, m, "stdio").auditRefusal(connector.InvalidInput)
-		}
+		s.newExchange(c.ctx, m, "stdio").auditRefusal(connector.InvalidInput)
 		c.send(reply)
 	}
 }

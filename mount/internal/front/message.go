@@ -52,9 +52,9 @@ func (m *Message) ForTools() bool {
 	return m.ID != nil && (m.Method == mcp.MethodToolsCall || m.Method == mcp.MethodToolsList)
 }
 
-// Read fills m from raw, as far as raw is JSON.
-func (m *Message) Read(raw []byte) {
-	*m = Message{Raw: raw, plain: true}
+// Read reads raw as far as it is JSON.
+func Read(raw []byte) *Message {
+	m := &Message{Raw: raw, plain: true}
 	r := readers.Get().(*reader)
 	defer r.release()
 	r.Message, r.input = m, *bytes.NewBuffer(raw)
@@ -79,6 +79,7 @@ func (m *Message) Read(raw []byte) {
 	if !versioned || len(bytes.TrimLeft(raw[r.tokens.InputOffset():], " \t\r\n")) > 0 {
 		m.plain = false
 	}
+	return m
 }
 
 var (

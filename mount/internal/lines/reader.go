@@ -11,7 +11,7 @@ import (
 const (
 	bufferBytes = 64 << 10
 	// endBytes is how much is kept of each end of a line that is too long.
-	endBytes = 512
+	endBytes = 4 << 10
 )
 
 // TooLongError reports a line that was skipped. Reading may go on after it.
