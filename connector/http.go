@@ -105,7 +105,7 @@ func (g guard) admit(req *http.Request) (reads bool, err error) {
 		return false, Errorf(Forbidden, "%s is not among the Origins of connector %s", origin, g.call.ConnectorID)
 	}
 	hosts := []string{cmp.Or(req.Host, req.URL.Host)}
-	methods := append(req.URL.Query()["_method"], cmp.Or(req.Method, http.MethodGet))
+	methods := append([]string{cmp.Or(req.Method, http.MethodGet)}, req.URL.Query()["_method"]...)
 	for name, values := range req.Header { // A name need not be in canonical form.
 		switch http.CanonicalHeaderKey(name) {
 		case "Host":

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -90,27 +89,35 @@ func (d Document) window(ctx context.Context, call *connector.Call, offset, size
 		return nil, false, err
 	}
 	defer resp.Body.Close()
-	var first, last, total int64
+	var first, last, total int64 // A total of "*" is unknown, and stays 0.
 	if resp.StatusCode == http.StatusPartialContent {
-		// A total of "*" is unknown, and stays 0.
-		if n, _ := fmt.Sscanf(resp.Header.Get("Content-Range"), "bytes %d-%d/%d", &first, &last, &total); n < 2 || first > offset || last < offset+min(utf8.UTFMax, total-offset)-1 {
+		if n, _ := fmt.Sscanf(resp.Header.Get("Content-Range"), "bytes %d-%d/%d", &first, &last, &total); n < 2 || first > offset {
 			return nil, false, connector.Errorf(connector.Unavailable, "%s sent another range than was asked for", r.host)
 		}
 	}
-	if _, err = io.CopyN(io.Discard, resp.Body, offset-first); err == nil {
-		data, err = io.ReadAll(io.LimitReader(resp.Body, size))
+	if _, err := io.Copy(io.Discard, io.LimitReader(resp.Body, offset-first)); err != nil {
+		return nil, false, err
 	}
-	if errors.Is(err, io.EOF) && connector.CodeOf(err) == connector.Internal || err == nil && offset > 0 && len(data) == 0 {
+	if data, err = io.ReadAll(io.LimitReader(resp.Body, size)); err != nil {
+		return nil, false, err
+	}
+	if more = offset+int64(len(data)) < total; more {
+		data = wholeRunes(data)
+	}
+	if len(data) == 0 && (offset > 0 || more) { // A cursor never stands at the end.
 		return nil, false, changed()
 	}
-	if more = offset+int64(len(data)) < total; more { // The range may end inside a character.
-		for cut := len(data) - 1; cut > 0 && cut > len(data)-utf8.UTFMax; cut-- {
-			if utf8.RuneStart(data[cut]) && !utf8.FullRune(data[cut:]) {
-				data = data[:cut]
-			}
+	return data, more, nil
+}
+
+// wholeRunes drops a last character that the end of a range has cut through.
+func wholeRunes(data []byte) []byte {
+	for start := max(0, len(data)-utf8.UTFMax+1); start < len(data); start++ {
+		if !utf8.FullRune(data[start:]) {
+			return data[:start]
 		}
 	}
-	return data, more, err
+	return data
 }
 
 // locate returns where cursor stands, and how many encoded bytes a part may take.

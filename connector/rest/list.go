@@ -37,7 +37,8 @@ type Listing[T any] struct {
 // row had nothing.
 //
 // A cursor names the items on either side of it, so it keeps its place when
-// others come and go. If both have gone, Page fails with a conflict.
+// others come and go. If both have gone, Page fails with a conflict. An item
+// that moves across the cursor is not followed, so prefer an order that is stable.
 func (l Listing[T]) Page(ctx context.Context, in Paging) ([]T, More, error) {
 	page, last, err := l.resume(ctx, in.Cursor)
 	if err != nil {

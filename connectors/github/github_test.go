@@ -106,6 +106,12 @@ func follow[T any](t *testing.T, client *mcptest.Client, tool string, arguments 
 	}
 }
 
+func TestContract(t *testing.T) {
+	c, err := github.New(&github.Options{BaseURL: "http://127.0.0.1:1"}) // The kit answers in its place.
+	require.NoError(t, err)
+	mcptest.Check(t, c, nil)
+}
+
 func TestDefinition(t *testing.T) {
 	c, err := github.New(nil)
 	require.NoError(t, err)

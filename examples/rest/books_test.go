@@ -12,6 +12,8 @@ import (
 	"github.com/mcp-connectors/mcp-connectors/mcptest"
 )
 
+func TestContract(t *testing.T) { mcptest.Check(t, books.Connector, nil) }
+
 func TestGetBook(t *testing.T) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET books.example.com/v1/books/b1", func(w http.ResponseWriter, _ *http.Request) {
