@@ -1,20 +1,18 @@
 package mcptest
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
-	"math"
 	"sync"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
-	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/mcp-connectors/mcp-connectors/connector"
+	"github.com/mcp-connectors/mcp-connectors/internal/gotype"
+	"github.com/mcp-connectors/mcp-connectors/internal/schema"
 )
 
 // CallTool calls a tool by its published name. Arguments are JSON text (a
@@ -93,7 +91,7 @@ func encodeArguments(arguments any) (raw jsontext.Value, err error) {
 	case json.RawMessage:
 		raw = []byte(text)
 	default:
-		return encodeValue(arguments)
+		return gotype.Append(nil, arguments)
 	}
 	if len(raw) == 0 {
 		return nil, nil
@@ -101,29 +99,14 @@ func encodeArguments(arguments any) (raw jsontext.Value, err error) {
 	return jsontext.AppendFormat(nil, raw, lenient())
 }
 
-// encodeValue has package connector encode a value, so that a tool's own
-// argument type takes the form that its schema describes.
-func encodeValue(value any) (jsontext.Value, error) {
-	encoder := connector.MustDefine(connector.Definition{ID: "mcptest", Tools: []connector.Tool{{
-		Name:    "encode",
-		Handler: connector.Func(func(context.Context, *connector.Call, struct{}) (any, error) { return value, nil }),
-	}}})
-	result, err := encoder.Call(context.Background(), "encode", nil,
-		&connector.CallOptions{MaxResultBytes: math.MaxInt, Logger: slog.New(slog.DiscardHandler)})
-	if err != nil {
-		return nil, errors.Unwrap(err)
-	}
-	return jsontext.Value(result.Text()), nil
-}
-
 // listedTool is a tool with its output schema, which is compiled on first use.
 type listedTool struct {
 	Tool
-	output func() (*jsonschema.Schema, error)
+	output func() (*schema.Schema, error)
 }
 
 func newListedTool(tool Tool) listedTool {
-	return listedTool{tool, sync.OnceValues(func() (*jsonschema.Schema, error) { return compileSchema(tool.OutputSchema) })}
+	return listedTool{tool, sync.OnceValues(func() (*schema.Schema, error) { return schema.Compile(tool.OutputSchema, schema.Options{}) })}
 }
 
 // lookUp returns the zero tool for a name that the server does not list.
@@ -144,9 +127,9 @@ func (t listedTool) checkOutput(result *Result) error {
 	if result.Structured == nil {
 		return errors.New("the tool has an output schema, but its result has no structured content")
 	}
-	schema, err := t.output()
+	output, err := t.output()
 	if err == nil {
-		err = validate(schema, result.Structured)
+		err = output.Validate(result.Structured)
 	}
 	if err != nil {
 		return fmt.Errorf("the result breaks the tool's output schema: %w", err)

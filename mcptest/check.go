@@ -1,20 +1,18 @@
 package mcptest
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/mcp-connectors/mcp-connectors/connector"
 	"github.com/mcp-connectors/mcp-connectors/credential"
+	"github.com/mcp-connectors/mcp-connectors/internal/schema"
 	"github.com/mcp-connectors/mcp-connectors/mcptest/internal/sample"
 )
 
@@ -47,10 +45,10 @@ type Options struct {
 // calls from parallel tests take turns. opts may be nil.
 func Check(t testing.TB, c *connector.Connector, opts *Options) {
 	t.Helper()
-	if c == nil {
-		t.Fatalf("mcptest: the connector is nil")
+	if c != nil && c.Definition().Source != nil {
+		t.Fatalf("mcptest: %s: the tools of a Source run elsewhere, so checking them would call the real service", c.ID())
 	}
-	k := &kit{}
+	tools, k := Mount(t, c, nil).ListTools(), &kit{connector: c}
 	if opts != nil {
 		k.Options = *opts
 	}
@@ -61,15 +59,6 @@ func Check(t testing.TB, c *connector.Connector, opts *Options) {
 			t.Errorf("mcptest: %s: %s", c.ID(), fault)
 		}
 	}()
-	err := errors.New("its source did not return")
-	var listing sync.WaitGroup // The fence may end the goroutine.
-	listing.Go(func() {
-		k.connector, err = c.Snapshot(k.watch.fence(t.Context()), k.callOptions(NewUpstream(k.Upstream), callerName(0)))
-	})
-	if listing.Wait(); err != nil {
-		t.Fatalf("mcptest: %s: listing the tools: %v", c.ID(), err)
-	}
-	tools := Mount(t, k.connector, nil).ListTools()
 	if len(tools) == 0 {
 		t.Errorf("mcptest: %s: there is no tool to check", c.ID())
 	}
@@ -126,7 +115,7 @@ func (c *toolCheck) run() {
 	c.checkPortable("input", c.InputSchema)
 	c.checkPortable("output", c.OutputSchema)
 
-	input, err := compileSchema(c.InputSchema)
+	input, err := sample.Compile(c.InputSchema)
 	if err != nil {
 		c.report("input", "its input schema does not compile: %v", err)
 		return
@@ -178,7 +167,7 @@ func decodeSample(arguments any) (sample.Object, error) {
 	if err != nil || text == nil {
 		return nil, err
 	}
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	value, err := schema.Parse(text)
 	object, ok := value.(sample.Object)
 	if err == nil && !ok {
 		err = fmt.Errorf("it is %s", text)

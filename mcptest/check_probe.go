@@ -36,6 +36,8 @@ type probe struct {
 	upstream     *Upstream
 	cancel       context.CancelFunc
 	done         chan struct{}
+	// outcome stays empty if the handler's goroutine is stuck or was ended.
+	outcome chan outcome
 	// mu guards what the handler's goroutines write.
 	mu       sync.Mutex
 	progress []connector.Progress
@@ -48,8 +50,7 @@ type probe struct {
 	failure  *connector.Error
 	requests []Request
 	// slow says that the call had to be cancelled.
-	slow    bool
-	outcome chan outcome
+	slow bool
 }
 
 type outcome struct {
@@ -77,12 +78,6 @@ func (c *toolCheck) start(p *probe) {
 			_, _ = io.WriteString(w, "{}")
 		})
 	}
-	opts := c.callOptions(p, p.caller)
-	opts.Progress = func(report connector.Progress) {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.progress = append(p.progress, report)
-	}
 	var ctx context.Context
 	ctx, p.cancel = context.WithCancel(c.watch.fence(context.WithValue(context.Background(), probeKey{}, p)))
 	if c.stuck { // One goroutine that cannot be stopped is enough.
@@ -91,19 +86,24 @@ func (c *toolCheck) start(p *probe) {
 	}
 	go func() {
 		defer close(p.done)
-		p.outcome <- callWatched(ctx, c.connector, c.Name, arguments, opts)
+		p.outcome <- callWatched(ctx, c.connector, c.Name, arguments, c.callOptions(p))
 	}()
 }
 
-func (k *kit) callOptions(transport http.RoundTripper, caller string) *connector.CallOptions {
+func (k *kit) callOptions(p *probe) *connector.CallOptions {
 	return &connector.CallOptions{
-		Caller: credential.Caller{Issuer: "mcptest", Subject: "caller-" + caller}, Transport: transport, NoRepair: true,
+		Caller: credential.Caller{Issuer: "mcptest", Subject: "caller-" + p.caller}, Transport: p, NoRepair: true,
 		Logger: slog.New(k.watch.logHandler(io.Discard)),
 		Credentials: func(context.Context, string, credential.Request) (credential.Credential, error) {
 			if k.Credential != nil {
-				return k.Credential(mark + caller), nil
+				return k.Credential(mark + p.caller), nil
 			}
-			return credential.Credential{Token: credential.NewSecret(mark + caller)}, nil
+			return credential.Credential{Token: credential.NewSecret(mark + p.caller)}, nil
+		},
+		Progress: func(report connector.Progress) {
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			p.progress = append(p.progress, report)
 		},
 	}
 }

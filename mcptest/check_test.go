@@ -103,6 +103,11 @@ func TestSamples(t *testing.T) {
 	assert.Contains(t, check(t, samples("desk_echo", `{}`), echo()), `names "desk_echo", which is not a tool`)
 }
 
+func TestASourceIsNotContacted(t *testing.T) {
+	live := connector.MustDefine(connector.Definition{ID: "live", Source: struct{ connector.Source }{}})
+	assert.Contains(t, failuresOf(t, func(t testing.TB) { mcptest.Check(t, live, nil) }), "would call the real service")
+}
+
 func TestLeakedCredentials(t *testing.T) {
 	token := func(call *connector.Call) string { return call.Credential.Token.Reveal() }
 	basic := func(call *connector.Call) string {

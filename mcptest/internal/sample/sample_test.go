@@ -16,12 +16,7 @@ import (
 
 // requiring compiles an object whose one member, a, has the given schema.
 func requiring(t require.TestingT, property string) *jsonschema.Schema {
-	document, err := jsonschema.UnmarshalJSON(strings.NewReader(`{"type":"object","required":["a"],"properties":{"a":` + property + `}}`))
-	require.NoError(t, err)
-	compiler := jsonschema.NewCompiler()
-	compiler.AssertFormat()
-	require.NoError(t, compiler.AddResource("mem:///schema", document))
-	schema, err := compiler.Compile("mem:///schema")
+	schema, err := sample.Compile([]byte(`{"type":"object","required":["a"],"properties":{"a":` + property + `}}`))
 	require.NoError(t, err)
 	return schema
 }
