@@ -19,7 +19,7 @@ import (
 // Options help [Check] to get further into a connector. The zero value works.
 type Options struct {
 	// Upstream answers the connector's requests, whatever token they carry.
-	// Without it every answer is an empty JSON object.
+	// Without it every answer is an empty JSON object or, failing that, list.
 	Upstream http.Handler
 	// Samples gives arguments by tool name, in any form that [Client.CallTool]
 	// takes. Those that a sample leaves out are derived from the schema.
@@ -68,14 +68,14 @@ func Check(t testing.TB, c *connector.Connector, opts *Options) {
 		}
 	}
 	for _, tool := range tools {
-		check := &toolCheck{kit: k, listedTool: newListedTool(tool)}
+		check := &toolCheck{kit: k, listedTool: newListedTool(tool), emptyAnswer: "{}"}
 		check.run()
 		for _, found := range check.findings {
 			t.Errorf("mcptest: %s: tool %s: %s", c.ID(), tool.Name, found.text)
 		}
 		if len(check.findings) == 0 && !check.succeeded {
-			t.Logf("mcptest: %s: tool %s: no sample succeeded, so its results were not checked; set Options.Samples or Options.Upstream. The last answer was: %s",
-				c.ID(), tool.Name, check.lastAnswer)
+			t.Logf("mcptest: %s: tool %s: no sample succeeded, so its results were not checked; set Options.Samples or Options.Upstream. The first answer was: %s",
+				c.ID(), tool.Name, check.firstAnswer)
 		}
 	}
 }
@@ -96,7 +96,9 @@ type toolCheck struct {
 	findings []finding
 	// succeeded says that some call gave a result; stuck that one is still running.
 	succeeded, stuck bool
-	lastAnswer       string
+	firstAnswer      string
+	// emptyAnswer is what requests get without Options.Upstream.
+	emptyAnswer string
 }
 
 type finding struct{ topic, text string }
@@ -123,6 +125,14 @@ func (c *toolCheck) run() {
 	best := c.runSamples(input)
 	if best == nil {
 		return
+	}
+	if !c.succeeded && c.Upstream == nil && len(best.requests) > 0 && !best.slow {
+		c.emptyAnswer = "[]"
+		if again := c.try(&probe{arguments: best.arguments}); again.reach() >= best.reach() {
+			best = again
+		} else {
+			c.emptyAnswer = "{}"
+		}
 	}
 	c.checkCancellation(best)
 	if !best.slow { // Or else each of these calls would take as long.

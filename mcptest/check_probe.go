@@ -73,9 +73,10 @@ func (c *toolCheck) start(p *probe) {
 	p.text, p.caller = fmt.Sprintf("%.200s", arguments), callerName(c.callers)
 	p.done, p.outcome = make(chan struct{}), make(chan outcome, 1)
 	if p.upstream = NewUpstream(c.Upstream); c.Upstream == nil {
+		answer := c.emptyAnswer
 		p.upstream.handler = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "application/json")
-			_, _ = io.WriteString(w, "{}")
+			_, _ = io.WriteString(w, answer)
 		})
 	}
 	var ctx context.Context
@@ -184,10 +185,10 @@ func (c *toolCheck) judgeAnswer(p *probe) {
 	var cause error
 	switch {
 	case p.result != nil:
-		c.succeeded = c.succeeded || !p.result.IsError
+		c.succeeded = c.succeeded || (!p.result.IsError && p.intercept == nil)
 		cause = c.checkOutput(&Result{Result: *p.result})
-	case p.failure != nil && !p.refused() && p.intercept == nil && !p.brief:
-		c.lastAnswer = p.failure.Error()
+	case p.failure != nil && !p.refused() && c.firstAnswer == "":
+		c.firstAnswer = p.failure.Error()
 	}
 	if p.failure != nil && p.failure.Code == connector.Internal {
 		cause = p.failure.Unwrap()

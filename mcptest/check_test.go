@@ -295,6 +295,13 @@ func TestUncheckedResultsAreMentioned(t *testing.T) {
 		return "", connector.Errorf(connector.NotFound, "no such loan")
 	})), nil)
 	assert.Regexp(t, "no sample succeeded.*not_found: no such loan", logged.String())
+
+	logged.Reset()
+	mcptest.Check(logging{t, &logged}, define(doing(func(ctx context.Context, call *connector.Call) (string, error) {
+		body, _ := get(ctx, call.HTTP, desk)
+		return "", json.Unmarshal([]byte(body), new([]loan))
+	})), nil)
+	assert.Empty(t, logged.String(), "a tool that expects a list gets one")
 }
 
 type logging struct {
