@@ -131,6 +131,10 @@ func TestSend(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, map[string]any{"sent": json.Number("7000000000000000003"), "headers": "[application/json] [a/b] [2]"}, got)
 
+	raw, err := rest.Post[[]byte](t.Context(), call, api.At("/"), 1)
+	require.NoError(t, err)
+	assert.Contains(t, string(raw), "\ufeff"+`{"sent":1,`)
+
 	_, err = rest.Send[struct{}](t.Context(), call, http.MethodDelete, api.At("/"), nil)
 	require.NoError(t, err)
 	_, err = rest.Send[string](t.Context(), call, http.MethodDelete, api.At("/"), nil)

@@ -22,7 +22,8 @@ func Post[T any](ctx context.Context, call *connector.Call, r Request, body any)
 }
 
 // Send makes a request with body as JSON, unless that is nil, and decodes the
-// answer. With struct{} as T the answer's body is ignored.
+// answer. With []byte as T the body is returned as it is, and with struct{} it
+// is ignored.
 func Send[T any](ctx context.Context, call *connector.Call, method string, r Request, body any) (T, error) {
 	value, _, err := SendWithHeader[T](ctx, call, method, r, body)
 	return value, err
@@ -38,6 +39,10 @@ func SendWithHeader[T any](ctx context.Context, call *connector.Call, method str
 	data, err := io.ReadAll(resp.Body)
 	if err != nil {
 		return value, nil, err
+	}
+	if raw, ok := any(&value).(*[]byte); ok {
+		*raw = data
+		return value, resp.Header, nil
 	}
 	if _, ignored := any(value).(struct{}); ignored || resp.StatusCode == http.StatusNoContent {
 		return value, resp.Header, nil
