@@ -22,7 +22,7 @@ func Compile(text []byte) (*jsonschema.Schema, error) {
 		if pattern, err := regexp.Compile(source); err == nil {
 			return pattern, nil
 		}
-		return regexp.Compile("") // Any text may be proposed; the tool's own validation has the last word.
+		return regexp.MustCompile(""), nil // Any text may be proposed; the tool's own validation has the last word.
 	})
 	if err := compiler.AddResource(location, document); err != nil {
 		return nil, err
