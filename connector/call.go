@@ -3,8 +3,6 @@ package connector
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -90,7 +88,7 @@ type CallOptions struct {
 }
 
 // Call runs a tool on this goroutine, below the protocol but with the same
-// validation. Arguments are JSON text (a [json.RawMessage], []byte or string),
+// validation. Arguments are JSON text (a json.RawMessage, []byte or string),
 // nil for none, or any value that encodes to an object. opts may be nil.
 //
 // Every error is an [*Error], and its text is safe to show to the caller.
@@ -132,9 +130,9 @@ func (c *Call) run(arguments any) (result *Result, err error) {
 			result, err = nil, fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	raw, err := argumentsJSON(arguments)
+	raw, err := gotype.Arguments(arguments)
 	if err != nil {
-		return nil, err
+		return nil, Errorf(InvalidInput, "the arguments cannot be encoded as JSON: %w", err)
 	}
 	h := c.tool.Handler.compiled()
 	invoke, err := h.validate(raw, c.opts.limits())
@@ -152,20 +150,4 @@ func (c *Call) run(arguments any) (result *Result, err error) {
 		return nil, err
 	}
 	return h.encode(value, &c.opts)
-}
-
-func argumentsJSON(arguments any) ([]byte, error) {
-	switch text := arguments.(type) {
-	case json.RawMessage:
-		return text, nil
-	case []byte:
-		return text, nil
-	case string:
-		return []byte(text), nil
-	}
-	raw, err := gotype.Append(nil, arguments)
-	if err != nil {
-		return nil, errors.Join(Errorf(InvalidInput, "the arguments cannot be encoded as JSON"), err)
-	}
-	return raw, nil
 }

@@ -61,7 +61,7 @@ func TestBadArgumentsNeverReachTheResolverOrHandler(t *testing.T) {
 		return credential.Credential{}, nil
 	}}
 	for arguments, mention := range map[string]string{
-		``: "id", `{"id":""}`: "id", `{"id":42}`: "id", `{"id":"a","auther":"Vale"}`: "auther", `{"id":"good","ID":"bad"}`: "ID",
+		``: "id", `{"id":""}`: "id", `{"id":42}`: "id", `{"id":"a","shelfs":[]}`: "shelfs", `{"id":"good","ID":"bad"}`: "ID",
 		`{"id":"a","id":"b"}`: "id", "{\"id\":\"\xff\"}": "UTF-8", `{"id":"a","copies":7.5}`: "copies",
 		`{"id":"a","serial":9223372036854775808}`: "serial", `[]`: "object",
 	} {

@@ -1,7 +1,6 @@
 package mcptest
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -81,20 +80,10 @@ func lenient() jsonv2.Options {
 	return jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
 }
 
-func encodeArguments(arguments any) (raw jsontext.Value, err error) {
-	switch text := arguments.(type) {
-	case nil:
-	case string:
-		raw = []byte(text)
-	case []byte:
-		raw = text
-	case json.RawMessage:
-		raw = []byte(text)
-	default:
-		return gotype.Append(nil, arguments)
-	}
-	if len(raw) == 0 {
-		return nil, nil
+func encodeArguments(arguments any) (jsontext.Value, error) {
+	raw, err := gotype.Arguments(arguments)
+	if err != nil || len(raw) == 0 {
+		return nil, err
 	}
 	return jsontext.AppendFormat(nil, raw, lenient())
 }

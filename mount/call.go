@@ -13,6 +13,7 @@ import (
 
 	"github.com/mcp-connectors/mcp-connectors/connector"
 	"github.com/mcp-connectors/mcp-connectors/credential"
+	"github.com/mcp-connectors/mcp-connectors/internal/gotype"
 	"github.com/mcp-connectors/mcp-connectors/mount/internal/front"
 )
 
@@ -44,11 +45,14 @@ type Next func(ctx context.Context, req *Request) (*connector.Result, error)
 type Middleware func(next Next) Next
 
 // Call runs a published tool in process, with the policy, limits and audit of
-// any other call, as the caller that ctx names (see [WithCaller]). progress may
-// be nil. Every error is a [*connector.Error].
-func (s *Server) Call(ctx context.Context, name string, arguments json.RawMessage, progress func(connector.Progress)) (*connector.Result, error) {
-	x := s.newExchange(ctx, &front.Message{Name: name, Arguments: arguments}, "")
-	out := x.wait(progress)
+// any other call, as the caller that ctx names (see [WithCaller]). Arguments
+// and errors are as for [connector.Connector.Call]. progress may be nil.
+func (s *Server) Call(ctx context.Context, name string, arguments any, progress func(connector.Progress)) (*connector.Result, error) {
+	raw, err := gotype.Arguments(arguments)
+	if err != nil {
+		return nil, connector.Errorf(connector.InvalidInput, "the arguments cannot be encoded as JSON: %w", err)
+	}
+	out := s.newExchange(ctx, &front.Message{Name: name, Arguments: raw}, "").wait(progress)
 	if out.err != nil {
 		return nil, out.err
 	}

@@ -90,6 +90,6 @@ func ExampleMiddleware() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	_, _ = srv.Call(context.Background(), "library_get-book", []byte(`{"id":"b9"}`), nil)
+	_, _ = srv.Call(context.Background(), "library_get-book", `{"id":"b9"}`, nil)
 	// Output: library_get-book ended with not_found
 }

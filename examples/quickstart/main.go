@@ -35,7 +35,7 @@ func main() {
 		{"northstar_read_inventory_item", `{"item_id":"CO-ITEM-317"}`},
 	} {
 		fmt.Println(call.tool, call.arguments)
-		if result, err := srv.Call(ctx, call.tool, []byte(call.arguments), nil); err != nil {
+		if result, err := srv.Call(ctx, call.tool, call.arguments, nil); err != nil {
 			fmt.Println(" ", err)
 		} else {
 			fmt.Println(" ", result.Text())

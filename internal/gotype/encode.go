@@ -77,3 +77,19 @@ func refusePointerLoop(_ *jsontext.Encoder, p **any) error {
 	}
 	return errors.New("encountered a cycle")
 }
+
+// Arguments returns a call's arguments as JSON. A string, []byte or
+// json.RawMessage is taken to be JSON already, and nil is no arguments.
+func Arguments(v any) ([]byte, error) {
+	switch text := v.(type) {
+	case nil:
+		return nil, nil
+	case stdjson.RawMessage:
+		return text, nil
+	case []byte:
+		return text, nil
+	case string:
+		return []byte(text), nil
+	}
+	return Append(nil, v)
+}
