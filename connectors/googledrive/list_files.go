@@ -9,7 +9,7 @@ import (
 
 type listFiles struct {
 	filters
-	OrderBy string `json:"orderBy,omitempty" jsonschema:"enum=name,enum=modified" jsonschema_description:"name puts folders first; modified puts the latest change first. The default is name in a folder, and modified otherwise."`
+	OrderBy string `json:"orderBy,omitempty" jsonschema:"enum=name,enum=modified,default=name" jsonschema_description:"name puts folders first. modified puts the latest change first, so later pages miss a file that is edited meanwhile."`
 	rest.Paging
 }
 
@@ -18,9 +18,9 @@ func (s *service) listFiles(ctx context.Context, call *connector.Call, in listFi
 	if err != nil {
 		return fileList{}, err
 	}
-	order := "modifiedTime desc"
-	if in.OrderBy == "name" || in.OrderBy == "" && in.FolderID != "" {
-		order = "folder,name"
+	order := "folder,name"
+	if in.OrderBy == "modified" {
+		order = "modifiedTime desc"
 	}
 	return pageOfFiles(ctx, call, r.Query("orderBy", order), in.Paging)
 }
