@@ -86,7 +86,7 @@ func responseID(start, end []byte) []byte {
 	if found := leadingID.FindSubmatch(start); found != nil {
 		return found[1]
 	}
-	if found := trailingID.FindSubmatch(end); found != nil {
+	if found := trailingID.FindSubmatch(end); found != nil && !bytes.HasPrefix(start, []byte(`{"method"`)) {
 		return found[1]
 	}
 	return nil

@@ -95,11 +95,7 @@ func (src *source) List(ctx context.Context, call *connector.Call) ([]connector.
 	}
 	tools := make([]connector.Tool, 0, len(entries))
 	for _, entry := range entries {
-		if tool, err := src.tool(entry); err != nil {
-			src.opts.Logger.Warn("leaving out a tool", "tool", tool.Name, "cause", err.Error())
-		} else {
-			tools = append(tools, tool)
-		}
+		tools = append(tools, src.tool(entry))
 	}
 	return tools, nil
 }

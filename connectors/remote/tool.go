@@ -30,16 +30,19 @@ type listedTool struct {
 	Meta         json.RawMessage    `json:"_meta"`
 }
 
-// tool declares an upstream's tool. With an error it returns only the name.
-func (src *source) tool(entry json.RawMessage) (connector.Tool, error) {
+// tool declares an upstream's tool.
+func (src *source) tool(entry json.RawMessage) connector.Tool {
 	var listed listedTool
+	unusable := func(reason error) connector.Tool {
+		return connector.Tool{Name: listed.Name, Handler: connector.Unusable(reason)}
+	}
 	switch err := decode(entry, &listed); {
 	case err != nil:
-		return connector.Tool{Name: listed.Name}, fmt.Errorf("its entry in the list is malformed: %w", err)
+		return unusable(fmt.Errorf("its entry in the list is malformed: %w", err))
 	case listed.Name == "":
-		return connector.Tool{}, errors.New("it has no name")
+		return unusable(errors.New("it has no name"))
 	case listed.Execution.TaskSupport == mcp.TaskSupportRequired:
-		return connector.Tool{Name: listed.Name}, errors.New("it runs only as a task, and tasks are not relayed")
+		return unusable(errors.New("it runs only as a task, and tasks are not relayed"))
 	}
 	schemas := connector.Schemas{Input: listed.InputSchema}
 	if isAbsent(schemas.Input) {
@@ -59,7 +62,7 @@ func (src *source) tool(entry json.RawMessage) (connector.Tool, error) {
 		Destructive: hints.DestructiveHint, OpenWorld: hints.OpenWorldHint,
 		Icons: ofKind('[', listed.Icons), Meta: ofKind('{', listed.Meta),
 		Handler: connector.Raw(schemas, relay.call),
-	}, nil
+	}
 }
 
 // describesObject reports whether an output schema can be published: older

@@ -1,0 +1,235 @@
+//go:build unix
+
+package remote_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcp-connectors/mcp-connectors/connector"
+	"github.com/mcp-connectors/mcp-connectors/mcptest"
+)
+
+// running takes a zombie as ended: in a container nobody may reap an orphan.
+func running(pid string) bool {
+	n, _ := strconv.Atoi(pid)
+	stat, _ := os.ReadFile("/proc/" + pid + "/stat")
+	return syscall.Kill(n, 0) == nil && !strings.Contains(string(stat), ") Z ")
+}
+
+func (r *rig) awaitEnd(pids ...string) {
+	r.t.Helper()
+	require.NotEmpty(r.t, pids)
+	for _, pid := range pids {
+		eventually(r.t, func() bool { return !running(pid) }, "a process is left: "+pid)
+	}
+}
+
+func TestCrashDuringACall(t *testing.T) {
+	t.Parallel()
+	r := commandRig(t, "legacy")
+	client := r.mount()
+	grandchild := mcptest.Call[string](client, "do", `{"do":"spawn"}`)
+
+	got := client.CallTool("do", `{"do":"crash"}`)
+	assert.Equal(t, connector.Unavailable, got.Code)
+	assert.Contains(t, got.Reason, "may have taken effect")
+	assert.NotContains(t, got.Text(), "/srv")
+	whoami(client)
+	assert.Len(t, r.events("crash"), 1, "a write is not replayed")
+	r.awaitEnd(grandchild)
+	eventually(t, func() bool { return strings.Contains(r.log.String(), "exit status 3") }, "the crash is not logged")
+
+	assert.Contains(t, client.CallTool("look", `{"do":"crash"}`).Reason, "nothing was changed")
+	assert.Len(t, r.events("crash"), 3, "a read is tried twice")
+}
+
+func TestKilledDuringManyCalls(t *testing.T) {
+	t.Parallel()
+	r := commandRig(t, "modern")
+	client := r.mount()
+	for round := 1; round <= 3; round++ {
+		pid, _ := whoami(client)
+		var calls sync.WaitGroup
+		for range 10 {
+			calls.Go(func() { assert.Equal(t, connector.Unavailable, client.CallTool("do", `{"do":"ignore"}`).Code) })
+		}
+		eventually(t, func() bool { return len(r.events("ignore")) == 10*round }, "the calls did not arrive once each")
+		n, err := strconv.Atoi(pid)
+		require.NoError(t, err)
+		require.NoError(t, syscall.Kill(n, syscall.SIGKILL))
+		calls.Wait()
+	}
+	require.NoError(t, r.srv.Close())
+	r.awaitEnd(r.events("start")...)
+}
+
+func TestAnswerJustBeforeExitArrives(t *testing.T) {
+	t.Parallel()
+	assert.Len(t, commandRig(t, "legacy").mount().CallTool("do", `{"do":"last-words"}`).Text(), 200_000)
+}
+
+func TestHungProcessIsReplaced(t *testing.T) {
+	t.Parallel()
+	r := commandRig(t, "legacy")
+	r.opts.Timeout = 300 * time.Millisecond
+	client := r.mount()
+	awaitTool(t, client, "do")
+	hung, _ := whoami(client)
+	cancel := r.abandon(client, `{"do":"block","with":"never"}`)
+	r.awaitEvent("block")
+	cancel()
+	// This call fills the pipe, and must not be stuck there.
+	assert.Equal(t, connector.Unavailable, client.CallTool("do", map[string]string{"pad": strings.Repeat("x", 1<<20)}).Code)
+	r.awaitEnd(hung)
+	eventually(t, func() bool { return client.CallTool("do", nil).Code == "" }, "it is not restarted")
+	assert.Len(t, r.events("block"), 1)
+}
+
+func TestBusyProcessIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	r := commandRig(t, "legacy")
+	r.opts.Timeout = 300 * time.Millisecond
+	client := r.mount()
+	awaitTool(t, client, "do")
+	var long sync.WaitGroup
+	long.Go(func() { assert.Equal(t, "unblocked", client.CallTool("do", `{"do":"block","with":"go"}`).Text()) })
+	r.awaitEvent("block")
+	cancel := r.abandon(client, `{}`)
+	time.Sleep(50 * time.Millisecond)
+	cancel()
+	time.Sleep(3 * r.opts.Timeout)
+	r.write("go", "now")
+	long.Wait()
+}
+
+func TestDeadAndSilentUpstreamsBesideAHealthyOne(t *testing.T) {
+	t.Parallel()
+	healthy, dead, silent, missing := commandRig(t, "legacy"), commandRig(t, "legacy").perCaller(), commandRig(t, "legacy"), commandRig(t, "legacy")
+	dead.opts.ID, silent.opts.ID, missing.opts.ID = "dead", "silent", "missing"
+	dead.write("down", "yes")
+	silent.write("silent", "yes")
+	silent.opts.Timeout = time.Second
+	missing.opts.Command = []string{filepath.Join(missing.dir, "absent")}
+	healthy.host.NoPrefix, healthy.host.Credentials = false, dead.host.Credentials
+	client := healthy.mount(healthy.connector(), dead.connector(), silent.connector(), missing.connector())
+
+	assert.Equal(t, []string{"up_do", "up_look"}, client.ToolNames())
+	for _, cause := range []string{"exit status 2", "cannot open the database with [redacted]", "did not answer within", "waiting for a lock", "cannot be started"} {
+		eventually(t, func() bool { return strings.Contains(healthy.problems(), cause) }, "no problem names "+cause)
+	}
+	dead.write("down", "")
+	silent.write("silent", "")
+	awaitTool(t, client, "dead_do")
+	awaitTool(t, client, "silent_do")
+	require.NoError(t, healthy.srv.Close())
+	silent.awaitEnd(silent.events("start")...)
+}
+
+func TestNoCrashLoop(t *testing.T) {
+	t.Parallel()
+	r := commandRig(t, "legacy")
+	client := r.mount()
+	whoami(client)
+	r.write("down", "yes")
+	client.CallTool("do", `{"do":"crash"}`)
+	began := time.Now()
+	for range 4 {
+		assert.Contains(t, client.CallTool("do", nil).Reason, "nothing was changed")
+	}
+	assert.Greater(t, time.Since(began), 600*time.Millisecond, "the restarts are spaced out")
+}
+
+func TestCloseEndsTheWholeGroup(t *testing.T) {
+	t.Parallel()
+	r := commandRig(t, "legacy")
+	client := r.mount()
+	grandchild := mcptest.Call[string](client, "do", `{"do":"spawn"}`)
+	defer r.abandon(client, `{"do":"block","with":"never"}`)()
+	r.awaitEvent("block")
+	require.True(t, running(grandchild))
+	require.NoError(t, r.srv.Close())
+	assert.False(t, running(r.events("start")[0]))
+	r.awaitEnd(grandchild)
+}
+
+func TestGroupEndsWhenTheHostIsKilled(t *testing.T) {
+	t.Parallel()
+	r := commandRig(t, "legacy")
+	host := exec.Command(r.opts.Command[0], hostRole, r.dir)
+	require.NoError(t, host.Start())
+	t.Cleanup(func() { _, _ = host.Process.Kill(), host.Wait() })
+	r.awaitEvent("block")
+	require.NoError(t, host.Process.Kill())
+	r.awaitEnd(r.events("start")[0], r.events("stubborn")[0])
+}
+
+func TestJunkOutputIsLogged(t *testing.T) {
+	t.Parallel()
+	r := commandRig(t, "legacy")
+	assert.Equal(t, "fine", r.mount().CallTool("do", `{"do":"junk"}`).Text())
+	require.NoError(t, r.srv.Close())
+	assert.Contains(t, r.log.String(), "Listening…")
+	assert.Contains(t, r.log.String(), "eeee…")
+	assert.Less(t, len(r.log.String()), 10_000)
+}
+
+func TestEnvironmentIsMinimal(t *testing.T) {
+	t.Setenv("HOST_SECRET", "hunter2")
+	t.Setenv("HTTPS_PROXY", "http://me:hunter2@127.0.0.1:1")
+	t.Setenv("HOME", "/home/me")
+	r := commandRig(t, "legacy")
+	require.NoError(t, os.Symlink(r.opts.Command[0], filepath.Join(r.dir, "server")))
+	r.opts.Command[0], r.opts.Dir, r.opts.Env = "server", "/", map[string]string{"PATH": r.dir, "MODE": "$HOME"}
+	env := mcptest.Call[string](r.mount(), "do", `{"do":"environment"}`)
+	assert.NotContains(t, env, "hunter2")
+	assert.Subset(t, strings.Split(env, "\n"), []string{"HOME=/home/me", "MODE=$HOME", "PATH=" + r.dir, "cwd=/"})
+}
+
+func TestPoolIsBounded(t *testing.T) {
+	t.Parallel()
+	r := commandRig(t, "legacy").perCaller()
+	r.opts.MaxSessions = 1
+	client := r.mount()
+	lister, _ := whoami(client)
+	alice, _ := whoami(as(client, "alice"))
+	cancel := r.abandon(as(client, "bruno"), `{"do":"ignore"}`)
+	r.awaitEvent("ignore")
+	r.awaitEnd(alice)
+	assert.Equal(t, connector.RateLimited, as(client, "alice").CallTool("do", nil).Code)
+	cancel()
+	eventually(t, func() bool { return as(client, "alice").CallTool("do", nil).Code == "" }, "the place is not freed")
+	assert.True(t, running(lister))
+}
+
+func TestIdleProcessesEnd(t *testing.T) {
+	t.Parallel()
+	r := commandRig(t, "legacy").perCaller()
+	r.opts.IdleTimeout = 50 * time.Millisecond
+	client := r.mount()
+	lister, _ := whoami(client)
+	alice, _ := whoami(as(client, "alice"))
+	r.awaitEnd(alice)
+	assert.True(t, running(lister))
+}
+
+func TestSlowStartHoldsUpNobodyElse(t *testing.T) {
+	t.Parallel()
+	r := commandRig(t, "legacy").perCaller()
+	r.opts.Timeout = time.Hour
+	client := r.mount()
+	defer r.abandon(as(client, "slow"), `{}`)()
+	eventually(t, func() bool { return len(r.events("start")) == 2 }, "it was not started")
+	_, token := whoami(as(client, "alice"))
+	assert.Equal(t, "alice", token)
+}
