@@ -68,7 +68,8 @@ func (c *courier) RoundTrip(req *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 	}
-	if resp.StatusCode == http.StatusOK && strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") && unlink() {
+	isStream := resp.StatusCode == http.StatusOK && strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream")
+	if isStream && unlink() {
 		resp.Body = &lingeringBody{ReadCloser: resp.Body, cancel: cancel}
 	}
 	return resp, nil

@@ -23,7 +23,8 @@ import (
 )
 
 const echoCall = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"echo","arguments":{"text":"hello"},"_meta":` +
-	`{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}` + "\n"
+	`{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{},` +
+	`"io.modelcontextprotocol/clientInfo":{"name":"benchmark","version":"1.0.0"}}}}` + "\n"
 
 func echoServer() *server.MCPServer {
 	srv := server.NewMCPServer("echo", "1")

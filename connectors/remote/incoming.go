@@ -47,7 +47,7 @@ func (s *session) notified(n mcp.JSONRPCNotification) {
 		token, _ := fields["progressToken"].(string)
 		message, _ := fields["message"].(string)
 		if id, err := strconv.ParseInt(token, 10, 64); err == nil {
-			s.report(id, &connector.Progress{Done: number(fields["progress"]), Total: number(fields["total"]), Message: s.redact.text(message)})
+			s.report(id, connector.Progress{Done: number(fields["progress"]), Total: number(fields["total"]), Message: s.redact.text(message)})
 		}
 	}
 }

@@ -89,10 +89,9 @@ func TestHungProcessIsReplaced(t *testing.T) {
 	cancel := r.abandon(client, `{"do":"block","with":"never"}`)
 	r.awaitEvent("block")
 	cancel()
-	// This call fills the pipe, and must not be stuck there.
-	assert.Equal(t, connector.Unavailable, client.CallTool("do", map[string]string{"pad": strings.Repeat("x", 1<<20)}).Code)
+	large := map[string]string{"pad": strings.Repeat("x", 1<<20)} // It fills the pipe, and must not be stuck there.
+	eventually(t, func() bool { return client.CallTool("do", large).Code == "" }, "it is not restarted")
 	r.awaitEnd(hung)
-	eventually(t, func() bool { return client.CallTool("do", nil).Code == "" }, "it is not restarted")
 	assert.Len(t, r.events("block"), 1)
 }
 

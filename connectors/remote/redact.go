@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -75,8 +76,17 @@ func (r redactor) json(raw json.RawMessage) (json.RawMessage, error) {
 	return clean, err
 }
 
-// error redacts err's text, and keeps what it matches.
-func (r redactor) error(err error) error { return redactedError{r.text(err.Error()), err} }
+// brief redacts an upstream's complaint, which may be a whole web page, and makes it one short line.
+func (r redactor) brief(text string) string {
+	const longest = 1000
+	if text = r.text(text); len(text) > longest {
+		text = strings.ToValidUTF8(text[:longest], "") + "…"
+	}
+	return strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
+}
+
+// error makes err's text brief, and keeps what it matches.
+func (r redactor) error(err error) error { return redactedError{r.brief(err.Error()), err} }
 
 type redactedError struct {
 	text  string

@@ -7,14 +7,11 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"sync"
 	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
-
-	"github.com/mcp-connectors/mcp-connectors/connector"
 )
 
 // request goes straight to the transport of mcp-go's client, whose typed calls
@@ -24,7 +21,7 @@ type request struct {
 	params params
 	// mirrored has the schema of a tool whose arguments are also headers.
 	mirrored *mcp.Tool
-	progress func(done, total float64, message string)
+	progress progressFunc
 }
 
 // params has the parameters of every method that we send.
@@ -46,47 +43,49 @@ type meta struct {
 	Capabilities  *struct{}           `json:"io.modelcontextprotocol/clientCapabilities,omitzero"`
 }
 
-// request relays progress on the caller's goroutine, so that a slow client holds
-// up nobody else, and returns when ctx ends even if the upstream reads nothing.
-func (s *session) request(ctx context.Context, req request) (_ json.RawMessage, err error) {
+// request sends req and waits for its result. If ctx ends first, the upstream
+// is told, and is checked for signs of life.
+func (s *session) request(ctx context.Context, req request) (result json.RawMessage, err error) {
 	if s.ctx.Err() != nil {
 		return nil, mark(mark(context.Cause(s.ctx), errGone), errNotRun)
 	}
-	id, reports := s.begin()
-	defer func() {
-		if s.finish(id); err != nil && ctx.Err() != nil {
-			go s.probe()
-		}
-	}()
+	id := s.begin(req.progress)
 	if req.progress != nil {
 		req.params.Meta.ProgressToken = strconv.FormatInt(id, 10)
 	}
+	exchange := func() (json.RawMessage, error) {
+		result, err := s.send(ctx, id, req)
+		if err != nil && ctx.Err() != nil {
+			go s.cancel(id)
+		}
+		return result, err
+	}
+	if s.opts.URL != "" {
+		result, err = exchange()
+	} else {
+		result, err = untilDone(ctx, exchange) // A write to a full pipe cannot be interrupted.
+	}
+	if s.finish(id); err != nil && ctx.Err() != nil {
+		go s.probe()
+		return nil, fmt.Errorf("the upstream did not answer %s: %w", req.method, ctx.Err())
+	}
+	return result, err
+}
+
+// untilDone stops waiting for work when ctx ends.
+func untilDone(ctx context.Context, work func() (json.RawMessage, error)) (json.RawMessage, error) {
 	var result json.RawMessage
-	sent := make(chan error, 1)
+	finished := make(chan error, 1)
 	go func() {
 		var err error
-		if result, err = s.send(ctx, id, req); err != nil && ctx.Err() != nil {
-			s.cancel(id)
-		}
-		sent <- err
+		result, err = work()
+		finished <- err
 	}()
-	relay := func(report *connector.Progress) {
-		if req.progress != nil {
-			req.progress(report.Done, report.Total, report.Message)
-		}
-	}
-	for {
-		select {
-		case report := <-reports:
-			relay(report)
-		case err := <-sent:
-			for range len(reports) {
-				relay(<-reports)
-			}
-			return result, err
-		case <-ctx.Done():
-			return nil, fmt.Errorf("the upstream did not answer %s: %w", req.method, ctx.Err())
-		}
+	select {
+	case err := <-finished:
+		return result, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
 }
 
@@ -111,7 +110,7 @@ func (s *session) send(ctx context.Context, id int64, req request) (json.RawMess
 		}
 		return nil, s.redact.error(err)
 	case response.Error != nil:
-		return nil, &rpcError{Code: response.Error.Code, Message: s.redact.text(response.Error.Message)}
+		return nil, &rpcError{Code: response.Error.Code, Message: s.redact.brief(response.Error.Message)}
 	case isAbsent(response.Result):
 		return nil, errors.New("the upstream answered with neither a result nor an error")
 	}
@@ -178,62 +177,4 @@ func (s *session) probe() {
 			}
 		}
 	}
-}
-
-const (
-	// firstID is past the ids that the handshake used.
-	firstID = 100
-	// progressBacklog is how many reports may wait for a slow client. More are dropped.
-	progressBacklog = 128
-)
-
-// inFlight tracks the requests that somebody is waiting for.
-type inFlight struct {
-	mu      sync.Mutex
-	issued  int64
-	reports map[int64]chan *connector.Progress
-}
-
-func (f *inFlight) nextID() int64 {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.issued++
-	return firstID + f.issued
-}
-
-func (f *inFlight) begin() (int64, <-chan *connector.Progress) {
-	id, reports := f.nextID(), make(chan *connector.Progress, progressBacklog)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.reports == nil {
-		f.reports = map[int64]chan *connector.Progress{}
-	}
-	f.reports[id] = reports
-	return id, reports
-}
-
-func (f *inFlight) finish(id int64) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	delete(f.reports, id)
-}
-
-func (f *inFlight) report(id int64, progress *connector.Progress) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	select {
-	case f.reports[id] <- progress:
-	default:
-	}
-}
-
-func (f *inFlight) waitingBefore(id int64) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for waiting := range f.reports {
-		if waiting < id {
-			return true
-		}
-	}
-	return false
 }

@@ -88,7 +88,7 @@ func (s *session) run(last *session) {
 		} else if s.ctx.Err() != nil {
 			err = context.Cause(s.ctx)
 		}
-		s.startErr = s.redact.error(s.output.explain(err))
+		s.startErr = s.output.explain(s.redact.error(err))
 		s.end(s.startErr)
 	} else {
 		s.pool.lastStart.Store(int64(time.Since(began)))

@@ -38,6 +38,17 @@ func TestMemoryServer(t *testing.T) {
 	p.sameResult("search_nodes", `{"query":"ada"}`)
 }
 
+// npx puts itself and a shell between us and the server, and needs its environment.
+func TestThroughNpx(t *testing.T) {
+	direct := exec.Command(harness.NodeModule(t, ".bin/mcp-server-memory"))
+	direct.Env = harness.Env(t.TempDir())
+	newPair(t, &sdk.CommandTransport{Command: direct}, remote.Options{
+		Command: []string{"npx", "--offline", "--no", "mcp-server-memory"},
+		Dir:     harness.Root("internal", "interop"),
+		Env:     map[string]string{"npm_config_cache": t.TempDir(), "npm_config_update_notifier": "false"},
+	}).sameTools(9)
+}
+
 func TestFilesystemServer(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "dot.png"), []byte("\x89PNG\r\n\x1a\n"), 0o600))
