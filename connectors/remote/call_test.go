@@ -106,7 +106,7 @@ func TestUpstreamErrorsGetCodes(t *testing.T) {
 			assert.Equal(t, want, got.Code, code)
 			assert.NotContains(t, got.Text(), "/srv")
 		}
-		assert.Contains(t, r.log.String(), "at /srv/app.py [redacted]")
+		assert.Contains(t, r.read("log"), "at /srv/app.py [redacted]")
 
 		got := client.CallTool("do", `{"do":"fail","n":-32602,"with":"n is too small for "}`)
 		assert.Equal(t, connector.InvalidInput, got.Code)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
+	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/mcp-connectors/mcp-connectors/credential"
 )
@@ -52,7 +53,7 @@ func (c command) connect(ctx context.Context, s *session) (wait func() error, er
 		_ = t.Close() // Its pipes are closed already.
 	}()
 
-	err = s.handshake(ctx, t, client.WithLegacyProtocolOnly())
+	err = s.handshake(ctx, t, client.WithProtocolVersion(mcp.LATEST_LEGACY_PROTOCOL_VERSION))
 	if err != nil && !errors.Is(err, errGone) && ctx.Err() == nil {
 		err = s.handshake(ctx, t, client.WithDiscoverTimeout(-1))
 	}

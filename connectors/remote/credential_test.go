@@ -45,8 +45,8 @@ func TestEchoedTokensAreRedacted(t *testing.T) {
 	got := client.CallTool("do", `{"do":"leak"}`)
 	assert.Equal(t, `"[redacted]"`, got.Text())
 	assert.JSONEq(t, `{"token":"[redacted]"}`, string(got.Structured))
-	eventually(t, func() bool { return strings.Contains(r.log.String(), "token: [redacted]") }, "stderr is not logged")
-	assert.NotContains(t, r.log.String(), "s3cr3t")
+	eventually(t, func() bool { return strings.Contains(r.read("log"), "token: [redacted]") }, "stderr is not logged")
+	assert.NotContains(t, r.read("log"), "s3cr3t")
 }
 
 func TestTokenInAHeaderOfItsOwn(t *testing.T) {
@@ -156,6 +156,6 @@ func TestRedirectsStayAtTheOrigin(t *testing.T) {
 		r.opts.URL += "?key=hunter2"
 		assert.Equal(t, c.problem == "", len(r.mount().ToolNames()) > 0)
 		assert.Contains(t, r.problems(), c.problem)
-		assert.NotContains(t, r.log.String(), "hunter2")
+		assert.NotContains(t, r.read("log"), "hunter2")
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/client/transport"
+	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/mcp-connectors/mcp-connectors/internal/weburl"
 )
@@ -50,7 +51,11 @@ func (e *endpoint) close() {
 // connect prefers the modern era, in which there is no session to lose. Its first
 // probe is brief, as a legacy server may ignore it; its last allows for a slow one.
 func (e *endpoint) connect(ctx context.Context, s *session) (wait func() error, err error) {
-	eras := []client.ClientOption{client.WithDiscoverTimeout(e.opts.Timeout / 4), client.WithLegacyProtocolOnly(), client.WithDiscoverTimeout(-1)}
+	eras := []client.ClientOption{
+		client.WithDiscoverTimeout(e.opts.Timeout / 4),
+		client.WithProtocolVersion(mcp.LATEST_LEGACY_PROTOCOL_VERSION),
+		client.WithDiscoverTimeout(-1),
+	}
 	if e.legacy.Load() {
 		eras = eras[1:]
 	}
@@ -77,9 +82,9 @@ func (e *endpoint) open(ctx context.Context, s *session, era client.ClientOption
 	t, err := transport.NewStreamableHTTP(e.opts.URL,
 		transport.WithHTTPBasicClient(&http.Client{Transport: &courier{e, s}, CheckRedirect: e.checkRedirect}),
 		transport.WithHTTPMaxMessageBytes(int64(e.opts.MaxMessageBytes)),
-		transport.WithHTTPLogger(slog.New(slog.DiscardHandler)), // It would log bodies unredacted.
-		transport.WithContinuousListening(),
-		transport.WithContinuousListeningBackoff(shortestRelisten, longestRelisten))
+		transport.WithHTTPLogger(slog.New(slog.DiscardHandler)),                     // It would log bodies unredacted.
+		transport.WithContinuousListening(),                                         //nolint:staticcheck // A legacy server has no other way to reach us.
+		transport.WithContinuousListeningBackoff(shortestRelisten, longestRelisten)) //nolint:staticcheck // As above.
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ import (
 //
 //	events     what it has done, one to a line
 //	tools.json more entries for its list, separated by commas
-//	down       while this exists a process fails to start, and silent never answers
+//	down       makes a process fail to start; silent and delay make it start never or late
 type fake struct {
 	dir string
 	// era is legacy, modern, or deaf for a legacy server that ignores server/discover.
@@ -207,6 +207,8 @@ func (f *fake) serveStdio() {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		return
 	}
+	delay, _ := time.ParseDuration(f.read("delay"))
+	time.Sleep(delay)
 	lines := bufio.NewScanner(os.Stdin)
 	lines.Buffer(nil, 8<<20)
 	for lines.Scan() {

@@ -19,7 +19,7 @@ import (
 func TestToolsArriveWhole(t *testing.T) {
 	everyKind(t, func(t *testing.T, r *rig) {
 		const input = `{"type":"object","properties":{"n":{"$ref":"#/$defs/n"}},"$defs":{"n":{"type":"integer","maximum":9007199254740993}},"x-order":["n"],"minProperties":1}`
-		const output = `{"type":"object","properties":{"z":{"const":1.50},"a":{"type":"string"}},"unevaluatedProperties":false}`
+		const output = `{"type":"object","properties":{"z":{"const":1.50},"a":{},"b":{"type":["string","null"]}},"unevaluatedProperties":false}`
 		r.write("tools.json", `{"name":"whole","description":"a < b","inputSchema":`+input+`,"outputSchema":`+output+`,
 			"annotations":{"title":"Whole","idempotentHint":true,"destructiveHint":false},
 			"icons":[{"src":"data:,x","theme":"dark"}],"_meta":{"ui":7000000000000000003}}`)

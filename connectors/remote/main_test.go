@@ -53,7 +53,8 @@ func TestMain(m *testing.M) {
 		srv, _ := hop(remote.Options{Command: []string{os.Args[0], echoRole}})
 		_, _ = srv.ServeStdio(context.Background()), srv.Close()
 	default:
-		goleak.VerifyTestMain(m)
+		// The validator's regular expressions share a clock, which stops by itself.
+		goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/dlclark/regexp2.runClock"))
 	}
 	syscall.Exit(0) // os.Exit would linger for a second under the race detector.
 }
@@ -66,13 +67,15 @@ type rig struct {
 	host     mount.Options
 	endpoint *fakeEndpoint
 	web      *httptest.Server
-	log      lockedLog
 	srv      *mount.Server
 }
 
 func newRig(t testing.TB, era string) *rig {
 	r := &rig{t: t, fake: &fake{dir: t.TempDir(), era: era}}
-	r.opts = remote.Options{ID: "up", Logger: slog.New(slog.NewTextHandler(&r.log, nil))}
+	log, err := os.Create(filepath.Join(r.dir, "log"))
+	require.NoError(t, err)
+	t.Cleanup(func() { log.Close() })
+	r.opts = remote.Options{ID: "up", Logger: slog.New(slog.NewTextHandler(log, nil))}
 	r.host = mount.Options{NoPrefix: true, Logger: r.opts.Logger}
 	return r
 }
@@ -189,21 +192,4 @@ func (r *rig) abandon(client *mcptest.Client, arguments string) (cancel func()) 
 func eventually(t testing.TB, condition func() bool, complaint string) {
 	t.Helper()
 	require.Eventually(t, condition, 40*time.Second, 10*time.Millisecond, complaint)
-}
-
-type lockedLog struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (l *lockedLog) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(p)
-}
-
-func (l *lockedLog) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
 }

@@ -48,7 +48,7 @@ func TestCrashDuringACall(t *testing.T) {
 	whoami(client)
 	assert.Len(t, r.events("crash"), 1, "a write is not replayed")
 	r.awaitEnd(grandchild)
-	eventually(t, func() bool { return strings.Contains(r.log.String(), "exit status 3") }, "the crash is not logged")
+	eventually(t, func() bool { return strings.Contains(r.read("log"), "exit status 3") }, "the crash is not logged")
 
 	assert.Contains(t, client.CallTool("look", `{"do":"crash"}`).Reason, "nothing was changed")
 	assert.Len(t, r.events("crash"), 3, "a read is tried twice")
@@ -135,6 +135,15 @@ func TestDeadAndSilentUpstreamsBesideAHealthyOne(t *testing.T) {
 	silent.awaitEnd(silent.events("start")...)
 }
 
+func TestSlowStarterGetsMoreTime(t *testing.T) {
+	t.Parallel()
+	r := commandRig(t, "legacy")
+	r.opts.Timeout = 400 * time.Millisecond
+	r.write("delay", "500ms")
+	awaitTool(t, r.mount(), "do")
+	assert.Contains(t, r.read("log"), "did not answer within 400ms")
+}
+
 func TestNoCrashLoop(t *testing.T) {
 	t.Parallel()
 	r := commandRig(t, "legacy")
@@ -178,9 +187,9 @@ func TestJunkOutputIsLogged(t *testing.T) {
 	r := commandRig(t, "legacy")
 	assert.Equal(t, "fine", r.mount().CallTool("do", `{"do":"junk"}`).Text())
 	require.NoError(t, r.srv.Close())
-	assert.Contains(t, r.log.String(), "Listening…")
-	assert.Contains(t, r.log.String(), "eeee…")
-	assert.Less(t, len(r.log.String()), 10_000)
+	assert.Contains(t, r.read("log"), "Listening…")
+	assert.Contains(t, r.read("log"), "eeee…")
+	assert.Less(t, len(r.read("log")), 10_000)
 }
 
 func TestEnvironmentIsMinimal(t *testing.T) {

@@ -61,7 +61,7 @@ func (src *source) tool(entry json.RawMessage) connector.Tool {
 		ReadOnly: relay.readOnly, Idempotent: isTrue(hints.IdempotentHint),
 		Destructive: hints.DestructiveHint, OpenWorld: hints.OpenWorldHint,
 		Icons: ofKind('[', listed.Icons), Meta: ofKind('{', listed.Meta),
-		Handler: connector.Raw(schemas, relay.call),
+		Handler: connector.Relay(schemas, relay.call),
 	}
 }
 
