@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcp-connectors/mcp-connectors/internal/schema"
+	"github.com/mcp-connectors/mcp-connectors/mount"
+)
+
+// parameter is one of a tool's top-level arguments.
+type parameter struct {
+	name     string
+	required bool
+	property
+}
+
+// property is as much of a schema as the command line needs.
+type property struct {
+	Description string     `json:"description"`
+	Type        string     `json:"type"`
+	AnyOf       []property `json:"anyOf"`
+}
+
+func (p property) types() (types []string) {
+	if p.Type != "" && p.Type != "null" {
+		return []string{p.Type}
+	}
+	for _, choice := range p.AnyOf {
+		types = append(types, choice.types()...)
+	}
+	return types
+}
+
+func parametersOf(tool *mount.Tool) (parameters []parameter) {
+	input := tool.Handler.Schemas().Input
+	var declared struct {
+		Properties map[string]property `json:"properties"`
+		Required   []string            `json:"required"`
+	}
+	_ = json.Unmarshal(input, &declared) // It skips what has another form, and validation still knows it all.
+	for _, name := range schema.Properties(input) {
+		parameters = append(parameters, parameter{name, slices.Contains(declared.Required, name), declared.Properties[name]})
+	}
+	return parameters
+}
+
+// buildArguments adds key=value and key:=JSON words to a JSON object. A value is
+// sent as text, which validation turns into what the schema wants, if not text.
+func buildArguments(object []byte, words []string, parameters []parameter) (json.RawMessage, error) {
+	var given map[string]jsontext.Value
+	if err := jsonv2.Unmarshal(object, &given); err != nil {
+		return nil, errors.New(`--args must be one JSON object, such as {"id":"b1"}`)
+	}
+	arguments := map[string]any{}
+	for key, value := range given {
+		arguments[key] = value
+	}
+	for i, word := range words {
+		key, text, found := strings.Cut(word, "=")
+		key, isJSON := strings.CutSuffix(key, ":")
+		isList := slices.ContainsFunc(parameters, func(p parameter) bool { return p.name == key && slices.Equal(p.types(), []string{"array"}) })
+		isWholeList := strings.HasPrefix(text, "[") && jsontext.Value(text).IsValid()
+		switch items, growing := arguments[key].([]string); {
+		case !found || key == "":
+			return nil, fmt.Errorf("argument %d must be key=value, or key:=JSON", i+1)
+		case isList && !isJSON && !isWholeList && (growing || arguments[key] == nil):
+			arguments[key] = append(items, text)
+		case arguments[key] != nil:
+			return nil, fmt.Errorf("%s is given twice", key)
+		case !isJSON:
+			arguments[key] = text
+		case jsontext.Value(text).IsValid():
+			arguments[key] = jsontext.Value(text)
+		default:
+			return nil, fmt.Errorf("%s:= must be followed by JSON; for text, write %[1]s=", key)
+		}
+	}
+	return jsonv2.Marshal(arguments, jsonv2.Deterministic(true))
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcp-connectors/mcp-connectors/cmd/mcp-connectors/internal/host"
+	"github.com/mcp-connectors/mcp-connectors/internal/weburl"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	var address string
+	var open bool
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the tools over stdio or HTTP",
+		Long: `Serve the tools over stdio, or with --listen over HTTP: at /mcp or the path of
+auth.url, with a health check at /healthz. Logs go to stderr. If there is a lock,
+tools that are new or have changed are withheld.`,
+		Example: `  mcp-connectors serve --config tools.yaml
+  mcp-connectors serve --config tools.yaml --listen localhost:8080`,
+		Args: takes(cobra.NoArgs), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, overHTTP := cmd.Context(), cmd.Flags().Changed("listen")
+			return a.withHost(cmd, need{demo: true, http: overHTTP, logs: slog.LevelInfo}, func(h *host.Host) error {
+				if overHTTP {
+					return serveHTTP(ctx, h, address, open)
+				}
+				if err := start(ctx, h); err != nil {
+					return err
+				}
+				slog.Info("serving on stdio")
+				return failed(h.Server.ServeStdio(h.AsOperator(ctx)))
+			})
+		},
+	}
+	cmd.Flags().StringVar(&address, "listen", "", "serve HTTP at this `address`, such as localhost:8080")
+	cmd.Flags().BoolVar(&open, "allow-unauthenticated", false, "listen beyond loopback although the file has no auth")
+	return cmd
+}
+
+func serveHTTP(ctx context.Context, h *host.Host, address string, open bool) error {
+	name, port, err := net.SplitHostPort(address)
+	switch {
+	case err != nil:
+		return errors.New("--listen takes a host and a port, such as localhost:8080")
+	case h.File.Auth != nil:
+	case !open && !weburl.IsLoopback(name):
+		return fmt.Errorf("refusing to listen on %s without auth: anybody who can reach it could call every tool with your credentials.\n"+
+			"Use --listen localhost:%s, add auth to the configuration, or pass --allow-unauthenticated", address, port)
+	case len(h.Scopes()) > 0:
+		return errors.New("the configuration has scopes but no auth, so no caller over HTTP could hold them; add auth, or remove the scopes")
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return failed(err)
+	}
+	defer listener.Close()
+	if err := start(ctx, h); err != nil {
+		return err
+	}
+	slog.Info("serving", "url", "http://"+listener.Addr().String()+h.Endpoint(), "auth", h.File.Auth != nil)
+	return failed(h.Server.Serve(ctx, listener, h.Handler()))
+}
+
+// start only warns of a token that is missing, since the other connectors work without it.
+func start(ctx context.Context, h *host.Host) error {
+	if err := h.Start(ctx, host.Serve); err != nil {
+		return err
+	}
+	if h.File.Path == "" {
+		slog.Warn("there is no --config, so these are the demo's tools")
+	}
+	for _, entry := range h.File.Connectors {
+		if cred := entry.Credential; cred == nil || cred.Env != "" || cred.File != "" { // The others would take a request.
+			for _, finding := range h.CheckCredential(ctx, entry.MountedID()) {
+				slog.Warn("calls will fail", "connector", finding.Subject, "cause", finding.Text, "fix", finding.Fix)
+			}
+		}
+	}
+	return nil
+}

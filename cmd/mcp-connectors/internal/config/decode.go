@@ -1,0 +1,242 @@
+package config
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	nullTag  = "!!null"
+	boolTag  = "!!bool"
+	mergeTag = "!!merge"
+	// maxAliases stops aliases that refer to themselves, or multiply each other.
+	maxAliases = 1000
+)
+
+// decoder fills the types of file.go from a tree. Unlike the YAML library's own
+// it goes on after a problem, never quotes a value, and keeps scalars as written.
+type decoder struct {
+	dir string
+	// use is the kind of the connector being read, if that is known.
+	use      string
+	aliases  int
+	problems []problem
+}
+
+type problem struct {
+	line int
+	text string
+}
+
+// field is what a value is for.
+type field struct{ name, form string }
+
+func (d *decoder) refuse(line int, format string, args ...any) {
+	d.problems = append(d.problems, problem{line, fmt.Sprintf(format, args...)})
+}
+
+// follow returns what an alias stands for, and any other node itself.
+func (d *decoder) follow(node *yaml.Node) *yaml.Node {
+	if node.Kind != yaml.AliasNode {
+		return node
+	}
+	if d.aliases++; d.aliases <= maxAliases {
+		return node.Alias
+	}
+	if d.aliases == maxAliases+1 {
+		d.refuse(node.Line, "aliases are followed over %d times; does one refer to itself?", maxAliases)
+	}
+	return &yaml.Node{Kind: yaml.MappingNode, Line: node.Line}
+}
+
+func (d *decoder) value(node *yaml.Node, into reflect.Value, f field) {
+	node = d.follow(node)
+	is := func(kind yaml.Kind, expected string) bool {
+		if node.Kind != kind {
+			d.refuse(node.Line, "%s must be %s", f.name, expected)
+		}
+		return node.Kind == kind
+	}
+	switch kind := into.Kind(); {
+	case node.ShortTag() == nullTag && (f.form != verbatim || kind != reflect.String):
+		// Taken as absent, an emptied tools or auth would open the server up.
+		d.refuse(node.Line, "%s has no value; give it one, or remove it", f.name)
+	case into.Type() == reflect.TypeFor[json.RawMessage]():
+		raw, _ := json.Marshal(d.exact(node)) // It holds only JSON's own types.
+		into.SetBytes(raw)
+	case kind == reflect.Pointer:
+		into.Set(reflect.New(into.Type().Elem()))
+		d.value(node, into.Elem(), f)
+	case kind == reflect.Struct:
+		if is(yaml.MappingNode, "a mapping, with keys from: "+strings.Join(d.keysOf(into.Type()), ", ")) {
+			d.object(node, into, f)
+		}
+	case kind == reflect.Map:
+		if is(yaml.MappingNode, "a mapping, such as {name: value}") {
+			into.Set(reflect.MakeMap(into.Type()))
+			for _, m := range d.members(node) {
+				item := reflect.New(into.Type().Elem()).Elem()
+				d.value(m.value, item, field{f.name + "." + m.key.Value, f.form})
+				into.SetMapIndex(reflect.ValueOf(m.key.Value), item)
+			}
+		}
+	case kind == reflect.Slice:
+		if is(yaml.SequenceNode, "a list, such as [first, second]") {
+			into.Set(reflect.MakeSlice(into.Type(), len(node.Content), len(node.Content)))
+			for i, item := range node.Content {
+				d.value(item, into.Index(i), field{"an item of " + f.name, f.form})
+			}
+		}
+	case is(yaml.ScalarNode, "a single value; put quotes around text that starts with { or [, or holds a colon"):
+		if err := d.scalar(node, into, f.form); err != nil {
+			d.refuse(node.Line, "%s %v", f.name, err)
+		}
+	}
+}
+
+func (d *decoder) scalar(node *yaml.Node, into reflect.Value, form string) (err error) {
+	var valid bool
+	var expected string
+	switch target := into.Addr().Interface().(type) {
+	case *string:
+		*target, err = d.text(node.Value, form)
+		return err
+	case *bool:
+		*target = strings.EqualFold(node.Value, "true")
+		valid, expected = node.ShortTag() == boolTag, "true or false, without quotes"
+	case *int:
+		*target, err = strconv.Atoi(node.Value)
+		valid, expected = *target > 0, "a whole number above 0, in digits only"
+	case *float64:
+		*target, err = strconv.ParseFloat(node.Value, 64)
+		valid, expected = *target > 0 && !math.IsInf(*target, 0), "a number above 0"
+	case *time.Duration:
+		*target, err = time.ParseDuration(node.Value)
+		valid, expected = *target > 0, "a time with its unit, such as 30s or 2m"
+	}
+	if err != nil || !valid {
+		return fmt.Errorf("must be %s", expected)
+	}
+	return nil
+}
+
+// exact returns a node as a JSON value. A number stays digit for digit, and what
+// only YAML would take for one, such as 0123, is text.
+func (d *decoder) exact(node *yaml.Node) any {
+	switch node = d.follow(node); {
+	case node.Kind == yaml.MappingNode:
+		object := map[string]any{}
+		for _, m := range d.members(node) {
+			object[m.key.Value] = d.exact(m.value)
+		}
+		return object
+	case node.Kind == yaml.SequenceNode:
+		items := make([]any, len(node.Content))
+		for i, item := range node.Content {
+			items[i] = d.exact(item)
+		}
+		return items
+	case node.ShortTag() == nullTag:
+		return nil
+	case node.ShortTag() == boolTag:
+		return strings.EqualFold(node.Value, "true")
+	case node.Style == 0 && json.Valid([]byte(node.Value)):
+		return json.RawMessage(node.Value)
+	}
+	return node.Value
+}
+
+type member struct{ key, value *yaml.Node }
+
+// members returns a mapping's own members, then those that it merges in with <<.
+func (d *decoder) members(node *yaml.Node) (members []member) {
+	lines := map[string]int{}
+	var merged []*yaml.Node
+	for pair := range slices.Chunk(node.Content, 2) {
+		switch key, value := d.follow(pair[0]), d.follow(pair[1]); {
+		case key.Kind != yaml.ScalarNode:
+			d.refuse(key.Line, "a key must be a plain name")
+		case lines[key.Value] > 0:
+			d.refuse(key.Line, "duplicate key %s; it is also on line %d, so keep one", quoteKey(key.Value), lines[key.Value])
+		case key.ShortTag() != mergeTag:
+			lines[key.Value], members = key.Line, append(members, member{key, value})
+		case value.Kind == yaml.SequenceNode:
+			merged = append(merged, value.Content...)
+		default:
+			merged = append(merged, value)
+		}
+	}
+	for _, source := range merged {
+		if source = d.follow(source); source.Kind != yaml.MappingNode {
+			d.refuse(source.Line, "<< must be given a mapping")
+			continue
+		}
+		for _, m := range d.members(source) {
+			if lines[m.key.Value] == 0 {
+				lines[m.key.Value], members = m.key.Line, append(members, m)
+			}
+		}
+	}
+	return members
+}
+
+func (d *decoder) object(node *yaml.Node, into reflect.Value, f field) {
+	members, fields := d.members(node), fieldsOf(into.Type())
+	if into.Type() == reflect.TypeFor[Connector]() {
+		defer func() { d.use = "" }()
+		for _, m := range members {
+			if m.key.Value == "use" && slices.Contains(kinds(), m.value.Value) {
+				d.use = m.value.Value
+			}
+		}
+	}
+	place := Place{Line: node.Line, keys: map[string]int{}}
+	for _, m := range members {
+		key := m.key.Value
+		switch i := slices.IndexFunc(fields, func(s reflect.StructField) bool { return s.Tag.Get("key") == key }); {
+		case i < 0:
+			meant, advice := d.advise(key, into.Type())
+			d.refuse(m.key.Line, "unknown key %s; %s", quoteKey(key), advice)
+			place.keys[meant] = m.key.Line // It is not missing as well.
+		case !d.fits(fields[i]):
+			d.refuse(m.key.Line, "the key %q is for use: %s, not %s; remove it", key, strings.ReplaceAll(fields[i].Tag.Get("use"), " ", " or "), d.use)
+		default:
+			place.keys[key] = m.key.Line
+			d.value(m.value, into.FieldByIndex(fields[i].Index), field{key, fields[i].Tag.Get("is")})
+		}
+	}
+	for _, s := range fields {
+		if key := s.Tag.Get("key"); s.Tag.Get("required") != "" && !place.has(key) {
+			d.refuse(node.Line, "%s needs the key %q", f.name, key)
+		}
+	}
+	if placed, ok := into.Addr().Interface().(interface{ place() *Place }); ok {
+		*placed.place() = place
+	}
+}
+
+func fieldsOf(t reflect.Type) []reflect.StructField {
+	return slices.DeleteFunc(reflect.VisibleFields(t), func(s reflect.StructField) bool { return s.Tag.Get("key") == "" })
+}
+
+func (d *decoder) fits(s reflect.StructField) bool {
+	uses := strings.Fields(s.Tag.Get("use"))
+	return d.use == "" || len(uses) == 0 || slices.Contains(uses, d.use)
+}
+
+func (d *decoder) keysOf(t reflect.Type) (keys []string) {
+	for _, s := range fieldsOf(t) {
+		if d.fits(s) {
+			keys = append(keys, s.Tag.Get("key"))
+		}
+	}
+	return keys
+}

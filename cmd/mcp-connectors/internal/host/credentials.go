@@ -1,0 +1,89 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/mcp-connectors/mcp-connectors/cmd/mcp-connectors/internal/config"
+	"github.com/mcp-connectors/mcp-connectors/credential"
+	"github.com/mcp-connectors/mcp-connectors/credential/exchange"
+)
+
+// source makes the resolver of one connector, the first time that it is needed.
+type source func() (credential.Resolver, error)
+
+func (h *Host) source(entry *config.Connector) source {
+	id, cred := entry.MountedID(), entry.Credential
+	return sync.OnceValues(func() (credential.Resolver, error) {
+		switch {
+		case cred == nil, cred.Exchange != nil && !h.protected():
+			return credential.Chain(), nil // In particular, a connector's own Auth.Env is not read.
+		case cred.Connect != nil:
+			accounts, err := h.accounts()
+			return accounts.Resolve, err
+		case cred.Exchange != nil:
+			return h.grantResolver(id, cred.Exchange, exchange.CallerToken)
+		case cred.ClientCredentials != nil:
+			return h.grantResolver(id, cred.ClientCredentials, exchange.ClientCredentials)
+		}
+		return tokenResolver(id, &cred.Token), nil
+	})
+}
+
+// prepareSources reports what would otherwise fail only at the first call.
+func (h *Host) prepareSources() (problems error) {
+	for _, c := range h.Connectors {
+		if _, err := h.defined[c.ID()].source(); !errors.Is(problems, err) { // Connectors share the store.
+			problems = errors.Join(problems, err)
+		}
+	}
+	return problems
+}
+
+func (h *Host) resolve(ctx context.Context, id string, req credential.Request) (credential.Credential, error) {
+	resolver, err := h.defined[id].source()
+	if err != nil {
+		return credential.Credential{}, fmt.Errorf("%w: %w", credential.ErrNotFound, err)
+	}
+	return resolver(ctx, id, req)
+}
+
+func tokenResolver(id string, token *config.Token) credential.Resolver {
+	if token.File != "" {
+		return credential.File(map[string]string{id: token.File})
+	}
+	return credential.Env(map[string]string{id: token.Env})
+}
+
+func (h *Host) grantResolver(id string, grant *config.Grant, build func(exchange.Config) (credential.Resolver, error)) (credential.Resolver, error) {
+	secrets := &environment{}
+	resolver, err := build(exchange.Config{
+		Issuer: grant.Issuer, TokenURL: grant.TokenURL, SecretInBody: grant.SecretInBody,
+		ClientID: grant.ClientID, ClientSecret: secrets.clientSecret(grant.ClientID, grant.ClientSecretEnv),
+		Connectors: map[string]exchange.Target{id: {Audience: grant.Audience, Resource: grant.Resource, Scopes: grant.Scopes}},
+	})
+	if secrets.missing != nil {
+		err = secrets.missing
+	}
+	return resolver, h.File.At(grant.Line, err)
+}
+
+// environment reads secrets, and remembers all that are missing.
+type environment struct{ missing error }
+
+// read returns the zero Secret if no variable is named.
+func (e *environment) read(variable, meaning string) credential.Secret {
+	value := strings.TrimSpace(os.Getenv(variable))
+	if value == "" && variable != "" {
+		e.missing = errors.Join(e.missing, fmt.Errorf("the variable %s has no value; set it to %s", variable, meaning))
+	}
+	return credential.NewSecret(value)
+}
+
+func (e *environment) clientSecret(clientID, variable string) credential.Secret {
+	return e.read(variable, "the secret of the client "+clientID)
+}

@@ -1,0 +1,53 @@
+package host
+
+import (
+	"io"
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+)
+
+const healthPath = "/healthz"
+
+// Endpoint returns the path at which MCP is served over HTTP.
+func (h *Host) Endpoint() string {
+	if h.File.Auth == nil || h.File.Auth.URL == "" {
+		return "/mcp"
+	}
+	return path.Join("/", h.publicURL().Path)
+}
+
+func (h *Host) publicURL() *url.URL {
+	u, _ := url.Parse(h.File.Auth.URL) // Loading has checked it.
+	return u
+}
+
+// connectURL is beside the endpoint, so that a proxy that routes by prefix passes both.
+func (h *Host) connectURL() *url.URL {
+	return h.publicURL().ResolveReference(&url.URL{Path: path.Join(path.Dir(h.Endpoint()), "connect")})
+}
+
+// Handler returns all the routes of a host that has started to [Serve].
+func (h *Host) Handler() http.Handler {
+	endpoint := h.Endpoint()
+	var pages http.Handler
+	var pagesPath string
+	if h.protected() && len(h.Connectable()) > 0 {
+		pages, _ = h.accounts() // Start has reported any error.
+		pagesPath = h.connectURL().Path + "/"
+	}
+	// An http.ServeMux would read the configured path as a pattern.
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch at := r.URL.Path; {
+		case at == endpoint, at == endpoint+"/", h.protected() && strings.HasPrefix(at, "/.well-known/"):
+			h.Server.ServeHTTP(w, r)
+		case at == healthPath:
+			_, _ = io.WriteString(w, "ok\n")
+		case pages != nil && strings.HasPrefix(at+"/", pagesPath):
+			pages.ServeHTTP(w, r)
+		default:
+			http.Error(w, "Not found. The MCP endpoint is "+endpoint, http.StatusNotFound)
+		}
+	})
+}

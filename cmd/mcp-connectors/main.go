@@ -1,0 +1,18 @@
+// Command mcp-connectors serves the connectors of a configuration file as one
+// MCP server, and lists, calls, checks and locks their tools.
+//
+//	mcp-connectors list
+//	mcp-connectors call library_get-book id=b1
+//	mcp-connectors serve --config tools.yaml
+//
+// Run it with --help for more.
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/mcp-connectors/mcp-connectors/cmd/mcp-connectors/internal/cli"
+)
+
+func main() { os.Exit(cli.Run(context.Background(), os.Args[1:])) }
