@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -16,17 +17,19 @@ import (
 )
 
 type loan struct {
-	ID      string   `json:"id" jsonschema:"minLength=1"`
-	Copies  int      `json:"copies" jsonschema:"default=20"`
-	Serial  int64    `json:"serial,omitempty"`
-	Shelves []string `json:"shelves,omitempty"`
-	Extra   any      `json:"extra,omitempty"`
+	ID      string     `json:"id" jsonschema:"minLength=1"`
+	Copies  int        `json:"copies" jsonschema:"default=20"`
+	Serial  int64      `json:"serial,omitempty"`
+	Shelves []string   `json:"shelves,omitempty"`
+	Due     *time.Time `json:"due,omitempty"`
+	Extra   any        `json:"extra,omitempty"`
 }
 
 func TestArgumentsReachTheHandlerAsValidated(t *testing.T) {
 	c := single(t, mirror[loan]())
 	for arguments, want := range map[string]string{
-		`{"id":"a"}`: `{"id":"a","copies":20}`,
+		`{"id":"a","due":""}`: `{"id":"a","copies":20}`,
+		`{"id":"a"}`:          `{"id":"a","copies":20}`,
 		`{"id":"42","copies":"7","shelves":null}`:        `{"id":"42","copies":7}`,
 		`{"id":"a","copies":7e0,"shelves":"[\"n1\"]"}`:   `{"id":"a","copies":7,"shelves":["n1"]}`,
 		`{"id":"a","serial":7000000000000000003}`:        `{"id":"a","copies":20,"serial":7000000000000000003}`,
@@ -46,6 +49,9 @@ func TestArgumentsMayBeGoValues(t *testing.T) {
 		var got loan
 		require.NoError(t, result.Decode(&got))
 		assert.Equal(t, loan{ID: "a", Copies: 20}, got)
+		var untagged struct{ Copies int }
+		require.NoError(t, result.Decode(&untagged))
+		assert.Equal(t, 20, untagged.Copies)
 	}
 	err, _ := failure(t, c, "tool", make(chan int), connector.CallOptions{})
 	assert.Equal(t, connector.InvalidInput, err.Code)

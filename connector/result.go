@@ -44,12 +44,12 @@ func (r *Result) Text() string {
 }
 
 // Decode reads the structured content, or else the text, as JSON into the
-// value that into points to.
+// value that into points to. Names match in any letter case.
 func (r *Result) Decode(into any) error {
 	if len(r.Structured) > 0 {
-		return gotype.Decode(r.Structured, into)
+		return gotype.DecodeResult(r.Structured, into)
 	}
-	return gotype.Decode([]byte(r.Text()), into)
+	return gotype.DecodeResult([]byte(r.Text()), into)
 }
 
 // Content is one block of a result: [Text], [Image], [Audio], [Resource],

@@ -21,20 +21,34 @@ import (
 // points to. An integer may be written 7.0 or 7e0. A number inside an any is an
 // encoding/json Number, so it stays exact. A value that its field cannot hold
 // is a [*FieldError].
-func Decode(data []byte, into any) error {
+func Decode(data []byte, into any) error { return decode(data, into) }
+
+// DecodeResult is [Decode] for a reader's own type, whose field names need not
+// match in letter case, as with encoding/json.
+func DecodeResult(data []byte, into any) error {
+	return decode(data, into, json.MatchCaseInsensitiveNames(true))
+}
+
+func decode(data []byte, into any, more ...json.Options) error {
+	unmarshal := func(level need) error {
+		if more == nil {
+			return json.Unmarshal(data, into, decoding[level])
+		}
+		return json.Unmarshal(data, into, decoding[level], json.JoinOptions(more...))
+	}
 	target := reflect.ValueOf(into)
 	if target.Kind() != reflect.Pointer || target.IsNil() {
 		return fmt.Errorf("cannot decode into %T: pass a pointer that is not nil", into)
 	}
 	level := needOf(into)
-	err := json.Unmarshal(data, into, decoding[level])
+	err := unmarshal(level)
 	if err == nil {
 		return nil
 	}
 	// Rare spellings get a second, slower pass, so that usual ones pay nothing for them.
 	if bad, ok := errors.AsType[*json.SemanticError](err); ok && level != needReflect && hasRareSpellings(bad.GoType) {
 		target.Elem().SetZero()
-		err = json.Unmarshal(data, into, decoding[needReflect])
+		err = unmarshal(needReflect)
 	}
 	return explain(err, data)
 }

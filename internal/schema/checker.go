@@ -2,6 +2,7 @@ package schema
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -64,12 +65,13 @@ type checker struct {
 func (cs *checkers) newChecker() *checker {
 	c := &checker{results: cs.results}
 	c.root = build(cs.source, &c.budget)
-	c.outline = newOutline(build(cs.source, &c.budget))
+	written := build(cs.source, &c.budget)
 	if cs.relayed {
-		for _, s := range reachable(c.root, subschemas) {
+		for _, s := range slices.Concat(reachable(c.root, subschemas), reachable(written, subschemas)) {
 			s.Format = nil
 		}
 	}
+	c.outline = newOutline(written)
 	c.guard()
 	return c
 }

@@ -70,7 +70,9 @@ func (r *repairer) placeholder(schemas []*jsonschema.Schema, v any) bool {
 	case nil:
 		return admitted&nullKind == 0
 	case "":
-		return admitted&freeText == 0 && admitted&(numberKind|booleanKind|stringKind) != 0 && r.refusesText(schemas, "")
+		formatted := func(s *jsonschema.Schema) bool { return s.Format != nil && s.Format.Validate("") != nil }
+		return slices.ContainsFunc(schemas, formatted) ||
+			admitted&freeText == 0 && admitted&(numberKind|booleanKind|stringKind) != 0 && r.refusesText(schemas, "")
 	}
 	return false
 }
