@@ -184,7 +184,8 @@ func TestRepairNeedsOneReading(t *testing.T) {
 		{`{"anyOf":[{"properties":{"x":{"type":"integer"}}},{"properties":{"x":{"type":"boolean"}}}]}`, `{"x":"1"}`, ``},
 		{`{"additionalProperties":{"type":"integer"}}`, `{"k":null}`, ``},
 		{`{"allOf":[{"required":["k"]}],"properties":{"k":{"type":"integer"}}}`, `{"k":""}`, ``},
-		{`{"type":"string","format":"date"}`, `""`, ``},
+		{`{"type":"string","format":"uri-reference"}`, `""`, `""`},
+		{`{"required":["k"],"properties":{"k":{"type":"string","format":"date"}}}`, `{"k":""}`, ``},
 	} {
 		// n makes sure that repair runs.
 		s := compile(t, `{"properties":{"n":{"type":"integer"},"v":`+c.property+`}}`)
