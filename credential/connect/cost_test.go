@@ -23,9 +23,9 @@ func BenchmarkGrantAgainstFixedToken(b *testing.B) {
 	w := newWorld(b)
 	r, req := w.start(), w.request("alice")
 	token := r.connect("alice")
-	fixed := func(context.Context, string, credential.Request) (credential.Credential, error) {
+	fixed := credential.Resolver(func(context.Context, string, credential.Request) (credential.Credential, error) {
 		return credential.Credential{Token: token}, nil
-	}
+	})
 	forge := connector.MustDefine(connector.Definition{
 		ID: "forge", Auth: connector.Auth{Type: connector.AuthOAuth, Scopes: req.Scopes}, Origins: req.Origins,
 		Tools: []connector.Tool{{

@@ -158,10 +158,10 @@ func TestTheIssParameterIsChecked(t *testing.T) {
 		r, b := w.start(forge(func(u *connect.Upstream) { u.Issuer = w.upstream.URL })), w.browser("alice")
 		link := r.link("alice")
 		signIn := b.until(siteURL+"/signin", func() view { return b.open(link) })
-		b.open(with(signIn, "iss", w.upstream.URL)).is(t, http.StatusBadGateway, "signing you in")
+		b.open(with(signIn, "iss", w.upstream.URL)).is(t, http.StatusBadGateway, "sign you in")
 		assert.Zero(t, w.issuer.Count("/token"))
 		for _, iss := range []string{w.issuer.URL, ""} {
-			b.open(with(b.callback(link), "iss", iss)).is(t, http.StatusBadGateway, "connecting your Forge account")
+			b.open(with(b.callback(link), "iss", iss)).is(t, http.StatusBadGateway, "connect your Forge account")
 		}
 		assert.Zero(t, w.upstream.Count("/token"))
 		b.follow(link)
@@ -288,7 +288,7 @@ func TestAnOutageDuringTheFlowLeavesTheLinkOpen(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		link, b := w.start().link("alice"), w.browser("alice")
 		w.issuer.SetDown(true)
-		b.open(link).is(t, http.StatusServiceUnavailable, "signing you in")
+		b.open(link).is(t, http.StatusServiceUnavailable, "sign you in")
 		w.issuer.SetDown(false)
 		time.Sleep(time.Minute)
 
@@ -297,7 +297,7 @@ func TestAnOutageDuringTheFlowLeavesTheLinkOpen(t *testing.T) {
 			http.Error(rw, r.Form.Encode()+oauthtest.ClientSecret, http.StatusBadGateway)
 		})
 		failed := b.open(back.String())
-		failed.is(t, http.StatusServiceUnavailable, "connecting your Forge account")
+		failed.is(t, http.StatusServiceUnavailable, "connect your Forge account")
 		assert.NotContains(t, failed.body, back.Query().Get("code"))
 		w.upstream.Override("/token", nil)
 		b.follow(link)

@@ -26,7 +26,7 @@ func (s *site) invitation(r *http.Request, id string) (*invitation, page) {
 	}
 	link, err := s.vault.store.Link(r.Context(), id)
 	if err != nil {
-		return nil, s.failure(r, "opening the link", storeError(err))
+		return nil, s.failure(r, "open the link", storeError(err))
 	}
 	in := &invitation{Link: link, upstream: s.upstreams[link.Connector]}
 	if in.upstream == nil || json.Unmarshal([]byte(link.Access), &in.access) != nil ||
@@ -94,7 +94,7 @@ func (s *site) postConfirm(w http.ResponseWriter, r *http.Request, id string) pa
 
 func (s *site) decline(r *http.Request, in *invitation) page {
 	if err := s.vault.store.Withdraw(r.Context(), in.ID); err != nil {
-		return s.failure(r, "closing the link", storeError(err))
+		return s.failure(r, "close the link", storeError(err))
 	}
 	return declinedPage(in.upstream.Name)
 }
@@ -109,24 +109,24 @@ func (s *site) finishConnect(w http.ResponseWriter, r *http.Request, connector s
 	if in == nil {
 		return instead
 	}
-	doing := "connecting your " + in.upstream.Name + " account"
+	task := "connect your " + in.upstream.Name + " account"
 	code, err := codeOf(r.URL.Query(), in.upstream.Issuer, true)
 	if errors.Is(err, errDeclined) {
 		return s.decline(r, in)
 	} else if err != nil {
-		return s.failure(r, doing, err)
+		return s.failure(r, task, err)
 	}
 
 	ctx := context.WithoutCancel(r.Context()) // The person has agreed, even if they now close the tab.
 	token, err := in.upstream.exchange(ctx, s.at(t.Back), code, t.Verifier)
 	if err != nil {
-		return s.failure(r, doing, err)
+		return s.failure(r, task, err)
 	}
 	redeemed, err := s.vault.store.Redeem(ctx, in.Link, s.vault.seal(in.Key, newRecord(in.access, time.Now(), token)))
 	s.vault.cache.forget(in.Key)
 	switch {
 	case err != nil:
-		return s.failure(r, doing, storeError(err))
+		return s.failure(r, task, storeError(err))
 	case !redeemed:
 		return closedLinkPage()
 	}

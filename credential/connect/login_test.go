@@ -148,7 +148,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"Keys: a key is required":                   keys(),
 		"Keys: key 2 is not 32 bytes":               func(c *connect.Config) { c.Keys = append(c.Keys, credential.NewSecret("hunter2")) },
 		"no Upstreams":                              func(c *connect.Config) { c.Upstreams = nil },
-		`Upstreams["a/b"]: the key must be`:         func(c *connect.Config) { c.Upstreams["a/b"] = c.Upstreams["forge"] },
+		`the key "a/b" of Upstreams`:                func(c *connect.Config) { c.Upstreams["a/b"] = c.Upstreams["forge"] },
 		"all of URL, Issuer and ClientID":           func(c *connect.Config) { c.Issuer = "" },
 		"URL must use https":                        func(c *connect.Config) { c.URL = "http://tools.test" },
 		"URL must have no query":                    func(c *connect.Config) { c.URL += "?hunter2" },

@@ -141,14 +141,12 @@ func staleFormPage(startURL string) page {
 
 func notFoundPage() page { return notice(http.StatusNotFound, "There is no such page", askAgain) }
 
-func failurePage(doing, reference string, passing bool) page {
-	report := "give whoever runs this server the reference " + reference + "."
+func failurePage(task, reference string, passing bool) page {
+	title, report := "We could not "+task, "If this goes on, give whoever runs this server the reference "+reference+"."
 	if passing {
-		return notice(http.StatusServiceUnavailable, "A service is not answering",
-			"That happened while "+doing+". Nothing was changed.", "Open your link again in a minute. If this goes on, "+report)
+		return notice(http.StatusServiceUnavailable, title, "A service that we need is not answering. Start again in a minute.", report)
 	}
-	return notice(http.StatusBadGateway, "Something went wrong",
-		"That happened while "+doing+". Nothing was changed.", "Open your link again. If this goes on, "+report)
+	return notice(http.StatusBadGateway, title, "Something went wrong, and nothing was changed. Start again from your link.", report)
 }
 
 func loginPage(name string, err error) page {

@@ -24,7 +24,7 @@ func TestAPersonSeesAndDisconnectsOnlyTheirOwnAccounts(t *testing.T) {
 
 		alice := w.browser("alice")
 		accounts := alice.open(siteURL)
-		accounts.is(t, http.StatusOK, "For the forge tools, since 1 January 2000")
+		accounts.is(t, http.StatusOK, `For the forge tools, since <time datetime="2000-01-01">`)
 		after := alice.submit(accounts)
 		after.is(t, http.StatusOK, "Your Forge account is disconnected")
 		after.is(t, http.StatusOK, "You have no connected accounts")

@@ -36,14 +36,14 @@ const (
 type refresher struct {
 	vault  *vault
 	logger *slog.Logger
-	// Flights outlive the calls that start them. They end with ctx.
-	ctx     context.Context
-	abandon context.CancelFunc
-	running sync.WaitGroup
+	// Flights outlive the calls that start them. Those that hold a lease end with
+	// ctx, and those that wait for one with open.
+	ctx, open     context.Context
+	abandon, shut context.CancelFunc
+	running       sync.WaitGroup
 
 	mu      sync.Mutex
 	flights map[string]*flight // by revision
-	closed  bool
 }
 
 type flight struct {
@@ -57,6 +57,7 @@ type flight struct {
 func newRefresher(v *vault, logger *slog.Logger) *refresher {
 	r := &refresher{vault: v, logger: logger, flights: map[string]*flight{}}
 	r.ctx, r.abandon = context.WithCancel(context.Background())
+	r.open, r.shut = context.WithCancel(r.ctx)
 	return r
 }
 
@@ -89,7 +90,7 @@ func (r *refresher) join(up *upstream, g *grant, early bool) *flight {
 	if f := r.flights[revision]; f != nil && (early || !f.ended) {
 		return f
 	}
-	if r.closed {
+	if r.open.Err() != nil {
 		return nil
 	}
 	f := &flight{began: time.Now(), done: make(chan struct{})}
@@ -145,7 +146,7 @@ func (r *refresher) refresh(up *upstream, g *grant) error {
 func (r *refresher) acquire(wanted store.Grant, holder string) (bool, error) {
 	var last store.Lease
 	for looks := 0; ; looks++ {
-		row, err := r.vault.store.Grant(r.ctx, wanted.Key)
+		row, err := r.vault.store.Grant(r.open, wanted.Key)
 		if err != nil || row.Revision != wanted.Revision {
 			return false, err
 		}
@@ -153,12 +154,12 @@ func (r *refresher) acquire(wanted store.Grant, holder string) (bool, error) {
 			last, looks = row.Lease, 0
 		}
 		if last.Holder == "" || looks >= staleLooks {
-			if acquired, err := r.vault.store.Acquire(r.ctx, row, holder); acquired || err != nil {
+			if acquired, err := r.vault.store.Acquire(r.open, row, holder); acquired || err != nil {
 				return acquired, err
 			}
 		}
-		if !sleep(r.ctx, lookEvery) {
-			return false, r.ctx.Err()
+		if !sleep(r.open, lookEvery) {
+			return false, r.open.Err()
 		}
 	}
 }
@@ -178,7 +179,7 @@ func (r *refresher) save(old store.Grant, sealed store.Sealed) error {
 
 func (r *refresher) close() error {
 	r.mu.Lock()
-	r.closed = true
+	r.shut()
 	r.mu.Unlock()
 	defer r.abandon()
 	overdue := time.AfterFunc(closeWait, r.abandon)

@@ -122,6 +122,20 @@ func TestARotatedTokenIsStoredAfterItsCallAndItsServerHaveEnded(t *testing.T) {
 	})
 }
 
+func TestCloseDoesNotWaitForAnotherReplicasRefresh(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		holder, r := w.start(), w.start()
+		r.connect("alice")
+		time.Sleep(2 * time.Hour)
+		w.slowRefresh(18 * time.Second)
+		held, waiting := holder.begin(), r.begin()
+		assert.NoError(t, r.Close())
+		assert.ErrorIs(t, <-waiting, credential.ErrUnavailable)
+		assert.ErrorIs(t, <-r.begin(), credential.ErrUnavailable)
+		assert.NoError(t, <-held)
+	})
+}
+
 func TestARotatedTokenOutlastsAnOutageOfTheDatabaseAndIsNotUsedBefore(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		r, other := w.start(), w.start()
@@ -327,7 +341,7 @@ func TestARefreshTokenIsKeptWhenTheAnswerHasNone(t *testing.T) {
 
 func TestAnUpstreamThatTakesTheSecretInOneWayOnly(t *testing.T) {
 	for _, wantsBasic := range []bool{true, false} {
-		inWorld(t, func(t *testing.T, w *world) {
+		inWorld(t, func(_ *testing.T, w *world) {
 			w.upstream.Override("/token", func(rw http.ResponseWriter, r *http.Request) {
 				if _, _, basic := r.BasicAuth(); basic != wantsBasic {
 					oauthtest.WriteJSON(rw, http.StatusUnauthorized, map[string]any{"error": "invalid_client"})

@@ -18,8 +18,11 @@ const (
 	connectPoll = 250 * time.Millisecond
 )
 
-// errNoGrant reports that the person has to connect, for the first time or again.
-var errNoGrant = errors.New("no usable grant")
+var (
+	// errNoGrant reports that the person has to connect, for the first time or again.
+	errNoGrant    = errors.New("no usable grant")
+	errOtherTerms = fmt.Errorf("%w: it was given for other access", errNoGrant)
+)
 
 // Resolve is a [credential.Resolver]. For a connector that is not in
 // Config.Upstreams it returns [credential.ErrNotFound], so it can stand first in
@@ -42,7 +45,7 @@ func (a *Accounts) Resolve(ctx context.Context, id string, req credential.Reques
 		token, err = a.token(ctx, n)
 	}
 	if errors.Is(err, errNoGrant) {
-		err = a.invite(ctx, n)
+		err = a.invite(ctx, n, err)
 	}
 	return credential.Credential{Token: token}, err
 }
@@ -89,10 +92,15 @@ func (a *Accounts) find(ctx context.Context, n need) (*grant, error) {
 		return g, nil
 	}
 	g, err := a.vault.load(ctx, n.key)
-	if err == nil && (g == nil || !g.Access.covers(n.access)) {
-		err = errNoGrant
+	switch {
+	case err != nil:
+		return nil, err
+	case g == nil:
+		return nil, errNoGrant
+	case !g.Access.covers(n.access):
+		return nil, errOtherTerms
 	}
-	return g, err
+	return g, nil
 }
 
 // awaitLink reports whether key's link was closed, by connecting or declining,
@@ -115,8 +123,11 @@ func (a *Accounts) awaitLink(ctx context.Context, key store.Key) bool {
 }
 
 // invite returns the error that tells a caller how to connect.
-func (a *Accounts) invite(ctx context.Context, n need) error {
+func (a *Accounts) invite(ctx context.Context, n need, why error) error {
 	message := "Connect your " + n.upstream.Name + " account."
+	if errors.Is(why, errOtherTerms) {
+		message = "Connect your " + n.upstream.Name + " account again: the connector's scopes, origins or OAuth app are not those that you agreed to."
+	}
 	switch {
 	case a.site == nil && a.loginCommand == "":
 		return &credential.ConnectError{Message: fmt.Sprintf("%s Run this server's login for the connector %s and then try again.", message, n.key.Connector)}

@@ -53,7 +53,7 @@ func (s *site) signInConfig(ctx context.Context) (*oauth2.Config, error) {
 func (s *site) beginSignIn(w http.ResponseWriter, r *http.Request, link string) page {
 	config, err := s.signInConfig(r.Context())
 	if err != nil {
-		return s.failure(r, "signing you in", err)
+		return s.failure(r, "sign you in", err)
 	}
 	nonce := rand.Text()
 	state, verifier := s.cookies.beginTrip(w, r, trip{Back: signInPath, Nonce: nonce, Link: link})
@@ -77,11 +77,11 @@ func (s *site) finishSignIn(w http.ResponseWriter, r *http.Request) page {
 	if errors.Is(err, errDeclined) {
 		return notSignedInPage(start)
 	} else if err != nil {
-		return s.failure(r, "signing you in", err)
+		return s.failure(r, "sign you in", err)
 	}
 	person, err := s.people.ofIDToken(token)
 	if err != nil {
-		return s.failure(r, "signing you in", err)
+		return s.failure(r, "sign you in", err)
 	}
 	name := cmp.Or(token.Text(emailClaim), token.Text("preferred_username"), token.Text("name"), token.Text(subjectClaim))
 	s.cookies.beginSession(w, r, person, fmt.Sprintf("%.100s", name))

@@ -96,10 +96,10 @@ func (s *site) route(w http.ResponseWriter, r *http.Request) page {
 }
 
 // failure logs err and shows only a reference to it.
-func (s *site) failure(r *http.Request, doing string, err error) page {
+func (s *site) failure(r *http.Request, task string, err error) page {
 	reference := incident.NewReference()
-	s.logger.ErrorContext(r.Context(), "a connect page failed", "reference", reference, "doing", doing, "cause", err)
-	return failurePage(doing, reference, errors.Is(err, credential.ErrUnavailable))
+	s.logger.ErrorContext(r.Context(), "a connect page failed", "reference", reference, "task", task, "cause", err)
+	return failurePage(task, reference, errors.Is(err, credential.ErrUnavailable))
 }
 
 // posted returns the session of a form that came from one of our own pages.
@@ -127,7 +127,7 @@ func (s *site) postDisconnect(r *http.Request) page {
 		return notFoundPage()
 	}
 	if err := s.disconnect(r.Context(), keyOf(who.Owner, id)); err != nil {
-		return s.failure(r, "disconnecting the account", err)
+		return s.failure(r, "disconnect the account", err)
 	}
 	return s.accountsPage(r, who, s.nameOf(id))
 }
@@ -135,7 +135,7 @@ func (s *site) postDisconnect(r *http.Request) page {
 func (s *site) accountsPage(r *http.Request, who session, disconnected string) page {
 	accounts, err := s.list(r.Context(), who.Owner)
 	if err != nil {
-		return s.failure(r, "listing your accounts", err)
+		return s.failure(r, "list your accounts", err)
 	}
 	return page{
 		Status: http.StatusOK, Title: "Your connected accounts", Session: &who, SwitchURL: s.at() + "?" + switchParam,

@@ -117,6 +117,7 @@ func TestAGrantIsNotUsedForAnotherUpstreamOrForMoreThanWasAgreed(t *testing.T) {
 			return err
 		}
 		assert.NoError(t, resolve([]string{"write"}, "https://api.forge.test"))
+		assert.ErrorContains(t, resolve([]string{"admin"}), "not those that you agreed to")
 		assert.NotEqual(t, linkIn(t, resolve(nil, "https://elsewhere.test")), linkIn(t, resolve([]string{"admin"})))
 		w.restart().token("alice")
 	})

@@ -87,7 +87,7 @@ func newUpstream(id string, settings Upstream, transport http.RoundTripper) (*up
 	_, tokenErr := weburl.Parse(u.TokenURL)
 	problems := []error{setting(prefix+"AuthURL", authErr), setting(prefix+"TokenURL", tokenErr)}
 	if !plainName.MatchString(id) {
-		problems = append(problems, fmt.Errorf("Upstreams[%q]: the key must be a connector's id", id))
+		problems = append(problems, fmt.Errorf("the key %q of Upstreams is not a connector's id", id))
 	}
 	if u.ClientID == "" {
 		problems = append(problems, errors.New(prefix+"ClientID is required"))

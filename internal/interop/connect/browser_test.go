@@ -149,7 +149,7 @@ func testLogin(t *testing.T, g *gitea, b *browser) {
 	defer accounts.Close()
 
 	// The browser runs beside Login, as a real one does, so the last page races the listener's end.
-	login := func(button string) error {
+	login := func(answer func(back, state string)) error {
 		addresses, ended := make(chan string, 1), make(chan error, 1)
 		go func() {
 			defer close(addresses)
@@ -157,15 +157,18 @@ func testLogin(t *testing.T, g *gitea, b *browser) {
 		}()
 		address, err := url.Parse(<-addresses)
 		require.NoError(t, err)
-		b.open(t, address.Query().Get("redirect_uri"))
+		back := address.Query().Get("redirect_uri")
+		b.open(t, back)
 		b.sees(t, "login-stray", "not the login in progress")
 		b.open(t, address.String())
-		b.atGitea(t, button)
+		answer(back, address.Query().Get("state"))
 		return <-ended
 	}
-	require.ErrorContains(t, login(refuse), "declined")
+	require.ErrorContains(t, login(func(back, state string) { b.open(t, back+"?code=wrong&state="+state) }), "refused")
+	b.sees(t, "login-failed", "The terminal has the cause")
+	require.ErrorContains(t, login(func(_, _ string) { b.atGitea(t, refuse) }), "declined")
 	b.sees(t, "login-declined", "Nothing was connected")
-	require.NoError(t, login(approve))
+	require.NoError(t, login(func(_, _ string) { b.atGitea(t, approve) }))
 	b.sees(t, "login-connected", "go back to the terminal")
 
 	first, err := accounts.Resolve(t.Context(), "gitea", credential.Request{})

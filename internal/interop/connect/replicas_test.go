@@ -163,8 +163,7 @@ func TestThreeReplicasBehindNginxOnPostgreSQL(t *testing.T) {
 	step(t, "50 parallel calls share one refresh", func(t *testing.T) {
 		d.gitea.locked(func() { d.gitea.expiresIn = 1 })
 		alice.connect(t, d.link(t, "alice"))
-		for round, spoil := range []func(){func() {}, d.gitea.expire} { // By the clock, then by a 401.
-			time.Sleep(time.Second) // Gitea's tokens differ only by the second.
+		for round, spoil := range []func(){func() { time.Sleep(time.Second) }, d.gitea.expire} { // By the clock, then by a 401.
 			spoil()
 			d.gitea.locked(func() { d.gitea.after = func() { time.Sleep(time.Second) } })
 			var calls sync.WaitGroup
@@ -194,9 +193,10 @@ func TestThreeReplicasBehindNginxOnPostgreSQL(t *testing.T) {
 
 	step(t, "a rotated token outlasts a crash of the database", func(t *testing.T) {
 		before := d.gitea.refreshCount()
-		time.Sleep(time.Second)
 		duringRefresh(t, true, pg.crash)
 		assert.Contains(t, at(t, 1, "alice"), `"error":"unavailable"`)
+		bob.open(t, d.url+"/connect/link/ANY")
+		bob.sees(t, "outage", "is not answering")
 		time.Sleep(8 * time.Second) // Longer than a silent holder is waited for.
 		pg.start(t)
 		assert.Equal(t, actingAs("alice"), at(t, 1, "alice"))

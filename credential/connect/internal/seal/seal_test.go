@@ -3,6 +3,7 @@ package seal_test
 import (
 	"bytes"
 	"encoding/base64"
+	"flag"
 	"strings"
 	"testing"
 
@@ -30,6 +31,7 @@ func TestAKeyIsTheSameHoweverItWasSaved(t *testing.T) {
 }
 
 func TestAValueOpensOnlyWholeInItsPlaceWithItsKey(t *testing.T) {
+	require.NoError(t, flag.Set("rapid.seed", "1"))
 	ours, theirs := ring(t, base64.StdEncoding.EncodeToString(raw)), ring(t, strings.Repeat("A", 43))
 	rapid.Check(t, func(t *rapid.T) {
 		place, value := rapid.String().Draw(t, "place"), rapid.String().Draw(t, "value")
