@@ -1,0 +1,152 @@
+package main
+
+import (
+	"encoding/json"
+	"encoding/xml"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcp-connectors/mcp-connectors/internal/bench/launch"
+	"github.com/mcp-connectors/mcp-connectors/internal/bench/load"
+	"github.com/mcp-connectors/mcp-connectors/internal/bench/tools"
+)
+
+// briefly runs the command with as few calls as it can make.
+func briefly(t *testing.T, out io.Writer, args ...string) error {
+	return run(t.Context(), append([]string{"-rounds", "1", "-time", "0", "-warmup", "0"}, args...), out)
+}
+
+func readFile(t *testing.T, path string) string {
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(data)
+}
+
+func TestEveryServerAnswersEveryWorkloadAndThePageIsRewritten(t *testing.T) {
+	before, after, err := readPage("../../docs/performance.md")
+	require.NoError(t, err)
+	path := filepath.Join(t.TempDir(), "performance.md")
+	require.NoError(t, os.WriteFile(path, []byte(before+"stale figures\n"+after), 0o600))
+
+	var out strings.Builder
+	require.NoError(t, briefly(t, &out, "-write", path))
+
+	assert.Regexp(t, `ts-v1 +lacks 2026-07-28`, out.String())
+	page := readFile(t, path)
+	assert.True(t, strings.HasPrefix(page, before) && strings.HasSuffix(page, after), "the text around the figures is kept")
+	assert.NotContains(t, page, "stale figures")
+	for _, w := range workloads() {
+		assert.Contains(t, page, "| "+w.title)
+	}
+	var drawing struct {
+		Dots []struct{} `xml:"circle"`
+	}
+	require.NoError(t, xml.Unmarshal([]byte(readFile(t, strings.TrimSuffix(path, "md")+"svg")), &drawing))
+	assert.Greater(t, len(drawing.Dots), 40)
+}
+
+func prepare(t *testing.T, sel selection) (*workshop, []cell) {
+	cells, err := sel.cells()
+	require.NoError(t, err)
+	shop, err := build(t.Context(), cells, "")
+	require.NoError(t, err)
+	return shop, cells
+}
+
+// A peer with a looser schema would be doing less work.
+func TestEveryLibraryEnforcesTheSameConstraints(t *testing.T) {
+	valid := string(encode(tools.Orders{Orders: []tools.Order{order(5)}}))
+	requests := invalidCalls()
+	for _, fault := range [][3]string{
+		{"id", `"id":5`, `"id":0`},
+		{"priority", `"high"`, `"urgent"`},
+		{"name", `"Customer 5"`, `""`},
+		{"city", `,"city":"Northstar"`, ``},
+		{"county", `"city"`, `"county":"","city"`},
+		{"sku", `"SKU-`, `"ITEM-`},
+		{"quantity", `"quantity":6`, `"quantity":1001`},
+		{"tags", `"lab"`, `{}`},
+	} {
+		arguments := json.RawMessage(strings.Replace(valid, fault[1], fault[2], 1))
+		requests = append(requests, request(tools.PlaceOrders().Tool, arguments, load.Want{Refusal: fault[0]}))
+	}
+	shop, cells := prepare(t, selection{workloads: []string{"invalid"}, transports: []string{"stdio"}, eras: []string{"2025"}})
+	cells[0].requests = func() []load.Request { return requests }
+	_, err := shop.measure(cells[0], schedule{rounds: 1})
+	assert.NoError(t, err)
+}
+
+func TestAWrongAnswerEndsTheRun(t *testing.T) {
+	shop, cells := prepare(t, selection{workloads: []string{"small"}, servers: []string{"ours"}})
+	for _, c := range cells {
+		c.requests = func() []load.Request {
+			requests := smallCalls()
+			requests[1].Want = requests[0].Want
+			return requests
+		}
+		_, err := shop.measure(c, schedule{rounds: 1})
+		assert.ErrorContains(t, err, c.String()+", ours: wrong answer")
+	}
+}
+
+func TestTheGuardedServerNeedsAToken(t *testing.T) {
+	shop, cells := prepare(t, selection{workloads: []string{"guarded"}, servers: []string{"ours"}})
+	guarded, err := shop.start(cells[0], cells[0].servers[0], smallCalls())
+	require.NoError(t, err)
+	defer guarded.stop()
+	response, err := http.Post(guarded.process.Origin+"/mcp", "application/json", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`))
+	require.NoError(t, err)
+	defer response.Body.Close()
+	assert.Equal(t, http.StatusUnauthorized, response.StatusCode)
+}
+
+func TestEachCellGetsAProfile(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, briefly(t, io.Discard, "-workloads", "small", "-servers", "ours", "-profiles", dir))
+	for _, name := range []string{"small-stdio-2025", "small-http-2026", "small-inprocess"} {
+		assert.NotEmpty(t, readFile(t, filepath.Join(dir, name+".pprof")), name)
+	}
+}
+
+func TestMistakesAreNamed(t *testing.T) {
+	assert.ErrorContains(t, briefly(t, io.Discard, "-eras", "2024"), `there is no "2024"; choose from: 2025 2026`)
+	assert.ErrorContains(t, briefly(t, io.Discard, "-servers", "ts-v1", "-eras", "2026"), "none of those workloads")
+	assert.ErrorContains(t, briefly(t, io.Discard, "-write", "go.mod"), "needs the lines")
+}
+
+func TestVerdicts(t *testing.T) {
+	cost := func(s server, micros time.Duration) figures {
+		return figures{server: s, cpu: micros * time.Microsecond, p50: micros * time.Microsecond, memory: int(micros) * megabyte}
+	}
+	all := libraries()
+	measured := []figures{cost(all[0], 40), cost(all[1], 120), cost(all[2], 100), cost(all[3], 20), cost(all[5], 1)}
+	for _, test := range []struct {
+		goal                goal
+		against, difference string
+		missed              bool
+	}{
+		{cheaper(0), "ts-v1", "0.50×", false},
+		{cheaper(2.5).amongPeers("Go", false), "go-sdk", "2.5×", false},
+		{cheaper(2.6).amongPeers("Go", false), "go-sdk", "2.5×", true},
+		{goal{metric: peakMemory, maxValue: 40 * megabyte}, "ts-v1", "0.50×", false},
+		{goal{metric: peakMemory, maxValue: 39 * megabyte}, "ts-v1", "0.50×", true},
+		{goal{metric: medianLatency, maxAdded: 21e3}, "ts-v1", "adds 20 µs", false},
+		{goal{metric: medianLatency, maxAdded: 20e3}, "ts-v1", "adds 20 µs", true},
+		{goal{maxCost: 2}, "ts-v1", "2.00× the cost", false},
+		{goal{maxCost: 1.5}, "ts-v1", "2.00× the cost", true},
+	} {
+		c := cell{workload: workload{goals: []goal{test.goal}}, route: route{launch.Stdio, launch.Legacy}}
+		v := verdicts(outcome{c, measured})[0]
+		assert.Equal(t, []any{test.against, test.difference, test.missed}, []any{v.against.name, v.difference(), v.missed()}, v.target())
+		assert.Equal(t, test.against == "ts-v1", v.peerAhead())
+		assert.Empty(t, verdicts(outcome{c, measured[1:]}), "without our figure there is no verdict")
+	}
+}
