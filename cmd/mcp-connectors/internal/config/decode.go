@@ -83,6 +83,10 @@ func (d *decoder) value(node *yaml.Node, into reflect.Value, f field) {
 		if is(yaml.MappingNode, "a mapping, such as {name: value}") {
 			into.Set(reflect.MakeMap(into.Type()))
 			for _, m := range d.members(node) {
+				if node.Style == yaml.FlowStyle && m.value.ShortTag() == nullTag && m.value.Value == "" { // As in {A:1} and {A: x,y}.
+					d.refuse(m.key.Line, "in %s, the key %s has no value; put quotes around text that holds a comma", f.name, quoteKey(m.key.Value))
+					continue
+				}
 				item := reflect.New(into.Type().Elem()).Elem()
 				d.value(m.value, item, field{f.name + "." + m.key.Value, f.form})
 				into.SetMapIndex(reflect.ValueOf(m.key.Value), item)

@@ -88,7 +88,8 @@ func (h *Host) openAccounts(ctx context.Context) (*connect.Accounts, error) {
 	defer cancel()
 	accounts, err := connect.New(ctx, settings)
 	if err != nil {
-		return nil, h.File.At(store.Line, fmt.Errorf("the store cannot be opened with the key in %s: %w", store.KeyEnv, err))
+		return nil, h.File.At(store.Line, fmt.Errorf(
+			"%w; see that the database can be reached, and that %s (or one of oldKeyEnvs) holds the key it was written with", err, store.KeyEnv))
 	}
 	h.closers.add(accounts.Close)
 	return accounts, nil

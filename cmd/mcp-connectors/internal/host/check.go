@@ -79,7 +79,7 @@ func (h *Host) checkStore() []Finding {
 		return nil
 	}
 	if _, err := h.accounts(); err != nil {
-		return []Finding{{Fail, "store", err.Error(), "see that the database can be reached, and that keyEnv (or oldKeyEnvs, after a change) names the key it was written with"}}
+		return []Finding{{Fail, "store", err.Error(), ""}}
 	}
 	return []Finding{{OK, "store", "opens with the key in " + h.File.Store.KeyEnv, ""}}
 }
@@ -117,6 +117,8 @@ func (h *Host) CheckCredential(ctx context.Context, id string) []Finding {
 	}
 	resolve, err := h.defined[id].source()
 	switch {
+	case err != nil && cred.Connect != nil && h.opts.HTTP: // Check has given the cause.
+		return fail("its accounts are in the store, which cannot be opened", "")
 	case err != nil:
 		return fail(err.Error(), "")
 	case h.protected() && (cred.Exchange != nil || cred.Connect != nil):

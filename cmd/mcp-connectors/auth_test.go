@@ -1,0 +1,160 @@
+package main_test
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"html"
+	"net/http"
+	"net/http/cookiejar"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mcp-connectors/mcp-connectors/internal/oauthtest"
+)
+
+const (
+	clientSecret = "SECRET=" + oauthtest.ClientSecret
+	aRepo        = `{"owner":"a","repo":"b"}`
+)
+
+func subjectAt(issuer *oauthtest.Issuer) func(string) any {
+	return func(token string) any { return issuer.Claims(token)["sub"] }
+}
+
+func (u *user) isPrivate(name string) {
+	info, err := os.Stat(filepath.Join(u.dir, name))
+	require.NoError(u.t, err)
+	assert.Equal(u.t, os.FileMode(0o600), info.Mode(), name)
+}
+
+func TestTeamEndpoint(t *testing.T) {
+	t.Parallel()
+	issuer := oauthtest.New(t)
+	const resource = "https://tools.example.com/team/mcp"
+	u := newUser(t, fmt.Sprintf(`
+audit: audit.jsonl
+auth: {url: %q, issuer: %q, clientID: tools, clientSecretEnv: SECRET, implies: {admin: [repos]}}
+connectors:
+  - {use: github, id: mine, baseURL: %[3]q, scopes: [repos], credential: {exchange: {audience: github}}}
+  - {use: github, id: ours, baseURL: %[3]q, credential: {clientCredentials: {}}}
+`, resource, issuer.URL, fakeGitHub(t, subjectAt(issuer))), clientSecret)
+	assert.Regexp(t, `ok +auth +`+issuer.URL, u.gets("check"))
+	p, endpoint := u.serve("127.0.0.1:0")
+	base, onPath := strings.CutSuffix(endpoint, "/team/mcp")
+	require.True(t, onPath)
+	assert.Contains(t, get(t, base+"/.well-known/oauth-protected-resource/team/mcp").body, issuer.URL)
+	assert.Equal(t, http.StatusOK, get(t, base+"/healthz").status)
+
+	alice := issuer.Mint(map[string]any{"sub": "alice", "aud": resource, "scope": "admin"})
+	bob := issuer.Opaque(map[string]any{"sub": "bob", "aud": resource})
+	assert.Equal(t, http.StatusUnauthorized, post(t, endpoint, "", callTool("mine_get-repo", aRepo)).status)
+	assert.Contains(t, post(t, endpoint, bob, callTool("mine_get-repo", aRepo)).header.Get("WWW-Authenticate"), `scope="repos"`)
+	assert.Contains(t, post(t, endpoint, alice, callTool("mine_get-repo", aRepo)).body, "as alice")
+	assert.Contains(t, post(t, endpoint, bob, callTool("ours_get-repo", aRepo)).body, "as tools")
+	require.NoError(t, p.cmd.Process.Signal(syscall.SIGTERM))
+	_, log := p.exits(0)
+
+	var events []string
+	for line := range strings.Lines(u.read("audit.jsonl")) {
+		var event struct {
+			Caller        struct{ Subject string }
+			Tool, Outcome string
+		}
+		require.NoError(t, json.Unmarshal([]byte(line), &event))
+		events = append(events, event.Caller.Subject+" "+event.Tool+" "+event.Outcome)
+	}
+	assert.Equal(t, []string{" mine_get-repo unauthenticated", "bob mine_get-repo forbidden", "alice mine_get-repo ok", "bob ours_get-repo ok"}, events)
+	assert.NotContains(t, log+u.read("audit.jsonl"), alice)
+	u.isPrivate("audit.jsonl")
+
+	assert.Contains(t, u.fails(3, "call", "mine_get-repo", "owner=a", "repo=b"), "only a caller over HTTP has one")
+	issuer.SetDown(true)
+	assert.Regexp(t, `(?s)FAIL +auth .*fix: see that.*FAIL +ours .*fix: see that the token endpoint`, u.fails(1, "check"))
+}
+
+func TestAPIKeys(t *testing.T) {
+	t.Parallel()
+	const ada, bo = "ada-0123456789abcdef", "bo-0123456789abcdef"
+	p, endpoint := newUser(t, `
+auth: {apiKeys: [{subject: ada, keyEnv: ADA, scopes: [stock]}, {subject: bo, keyEnv: BO}]}
+connectors: [{use: northstar, profile: lab, scopes: [stock]}]
+`, "ADA="+ada, "BO="+bo).serve("127.0.0.1:0")
+	for key, status := range map[string]int{ada: http.StatusOK, bo: http.StatusForbidden, "unknown": http.StatusUnauthorized} {
+		assert.Equal(t, status, post(t, endpoint, key, callTool(readItem, labItem)).status)
+	}
+	p.says("caller.subject=ada") // Without a file, the audit goes to the log.
+}
+
+// connectable returns the store and connector of a configuration whose accounts are at service.
+func connectable(t *testing.T, service *oauthtest.Issuer) string {
+	return fmt.Sprintf(`
+store: {url: "grants?.db", keyEnv: STORE_KEY}
+connectors:
+  - use: github
+    baseURL: %s
+    credential:
+      connect: {clientID: tools, clientSecretEnv: SECRET, authURL: "%[2]s/authorize", tokenURL: "%[2]s/token"}
+`, fakeGitHub(t, subjectAt(service)), service.URL)
+}
+
+func TestLoginRotateAndLogout(t *testing.T) {
+	t.Parallel()
+	config := connectable(t, oauthtest.New(t))
+	bare := newUser(t, config)
+	u, getRepo := bare.with(storeKey, clientSecret), []string{"call", "github_get-repo", "--args", aRepo}
+	assert.Contains(t, bare.gets("list"), "github_get-repo", "listing takes no secret")
+	assert.Contains(t, bare.fails(3, getRepo...), "the variable STORE_KEY has no value")
+	assert.Contains(t, u.fails(3, getRepo...), "mcp-connectors login")
+	assert.Contains(t, u.fails(1, "check"), "fix: run `mcp-connectors login github --config")
+	assert.Contains(t, u.fails(2, "login", "drive"), "the file has github")
+
+	login := u.start("login", "github", "--no-browser")
+	assert.Equal(t, http.StatusOK, get(t, login.says(`(http://\S+)\n`)).status)
+	login.exits(0)
+	assert.Contains(t, u.gets(getRepo...), "as alice")
+	u.gets("check")
+	u.isPrivate("grants?.db")
+
+	rotated := u.with("OLD_"+storeKey, "STORE_KEY="+base64.StdEncoding.EncodeToString(make([]byte, 32)))
+	assert.Regexp(t, `FAIL +store .*STORE_KEY`, rotated.fails(1, "check"))
+	assert.Contains(t, rotated.fails(2, "serve"), "holds the key it was written with")
+	u.write("tools.yaml", strings.Replace(config, "STORE_KEY", "STORE_KEY, oldKeyEnvs: [OLD_STORE_KEY]", 1))
+	assert.Contains(t, rotated.gets(getRepo...), "as alice")
+
+	rotated.gets("logout", "github")
+	rotated.fails(3, getRepo...)
+}
+
+func TestConnectOnFirstUse(t *testing.T) {
+	t.Parallel()
+	issuer, service, address := oauthtest.New(t), oauthtest.New(t), freeAddress(t)
+	service.SetUser("alice-at-github")
+	auth := fmt.Sprintf("auth: {url: 'http://%s/mcp', issuer: %q, clientID: tools, clientSecretEnv: SECRET}", address, issuer.URL)
+	u := newUser(t, auth+connectable(t, service), storeKey, clientSecret)
+	u.gets("check")
+	_, endpoint := u.serve(address)
+	callAs := func(subject string) string {
+		return post(t, endpoint, issuer.Mint(map[string]any{"sub": subject, "aud": endpoint}), callTool("github_get-repo", aRepo)).body
+	}
+
+	link := regexp.MustCompile(`http://` + address + `/connect/[\w/-]+`).FindString(callAs("alice"))
+	jar, err := cookiejar.New(nil)
+	require.NoError(t, err)
+	browser := &http.Client{Jar: jar}
+	form := regexp.MustCompile(`(?s)action="([^"]+)".*?name="csrf" value="([^"]+)"`).FindStringSubmatch(send(t, browser, http.MethodGet, link, "").body)
+	require.NotNil(t, form)
+	done := send(t, browser, http.MethodPost, html.UnescapeString(form[1]), "csrf="+form[2], "Content-Type", "application/x-www-form-urlencoded")
+	require.Equal(t, http.StatusOK, done.status, done.body)
+
+	assert.Contains(t, callAs("alice"), "as alice-at-github")
+	assert.Contains(t, callAs("bob"), "unauthenticated")
+	assert.Contains(t, send(t, browser, http.MethodGet, "http://"+address+"/connect", "").body, "Disconnect")
+}

@@ -1,0 +1,178 @@
+package config_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/mcp-connectors/mcp-connectors/cmd/mcp-connectors/internal/config"
+)
+
+func load(t testing.TB, name, text string) (*config.File, error) {
+	path := filepath.Join(t.TempDir(), name)
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return config.Load(path)
+}
+
+func sample(t testing.TB) string {
+	text, err := os.ReadFile("testdata/team.yaml")
+	require.NoError(t, err)
+	return strings.ReplaceAll(string(text), "\r\n", "\n")
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	clean := sample(t)
+	var tree any
+	require.NoError(t, yaml.Unmarshal([]byte(clean), &tree))
+	tabbed, err := json.MarshalIndent(tree, "", "\t")
+	require.NoError(t, err)
+	windows := func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	require.NoError(t, err)
+
+	for name, text := range map[string]string{
+		"clean.yaml": clean, "windows.yml": windows(clean), "wide.yaml": wide, "marked.yaml": "---\n" + clean + "---\n",
+		"tabs.json": "\t" + string(tabbed), "windows.JSON": windows(string(tabbed)), "json.conf": string(tabbed),
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, err := load(t, name, text)
+			require.NoError(t, err)
+			require.Len(t, f.Connectors, 4)
+			assert.Equal(t, "acme-tools", f.Name)
+			assert.Equal(t, "Acme's tools.\nAsk before writing.\n", f.Instructions)
+			assert.Equal(t, filepath.Join(f.Dir, "audit.jsonl"), f.Audit)
+			assert.Equal(t, filepath.Join(f.Dir, "grants.db"), f.Store.URL)
+			assert.Equal(t, 2*time.Minute, f.Limits.CallTimeout)
+			assert.Equal(t, map[string]json.RawMessage{"owner": []byte(`"acme"`)}, f.Connectors[1].Bind)
+			assert.Equal(t, "DRIVE_SECRET", f.Connectors[2].Credential.Connect.ClientSecretEnv)
+			assert.Equal(t, map[string]string{"MEMORY_FILE_PATH": "memory.jsonl"}, f.Connectors[3].Env)
+		})
+	}
+}
+
+func TestValuesStayAsWritten(t *testing.T) {
+	f, err := load(t, "a.yaml", `
+connectors:
+  - &first
+    use: remote
+    id: a
+    command: [run, 010, "", no]
+    env: {A: 0123, B: true, C: 1.10, D: null, E: 1e3, F: $HOME, G: "", H: 2024-01-02}
+    bind: {big: 70000000000000000003, price: 1.10, zip: 0123, text: "7", on: true, day: 2024-01-02, list: [1e400, {a: no}]}
+  - {<<: *first, id: b}
+`)
+	require.NoError(t, err)
+	for _, c := range f.Connectors {
+		assert.Equal(t, []string{"run", "010", "", "no"}, c.Command)
+		assert.Equal(t, map[string]string{"A": "0123", "B": "true", "C": "1.10", "D": "null", "E": "1e3", "F": "$HOME", "G": "", "H": "2024-01-02"}, c.Env)
+		bound, _ := json.Marshal(c.Bind)
+		assert.Equal(t, `{"big":70000000000000000003,"day":"2024-01-02","list":[1e400,{"a":"no"}],"on":true,"price":1.10,"text":"7","zip":"0123"}`, string(bound)) //nolint:testifylint // JSONEq would round.
+	}
+
+	f, err = load(t, "a.json", `{"name":"\ud83d\ude00\/","connectors":[{"use":"github","bind":{"n":1.10,"s":"null","b":false}}]}`)
+	require.NoError(t, err)
+	assert.Equal(t, "😀/", f.Name)
+	assert.Equal(t, map[string]json.RawMessage{"n": []byte("1.10"), "s": []byte(`"null"`), "b": []byte("false")}, f.Connectors[0].Bind)
+}
+
+const secret = "ghp_hunter2hunter2hunter2hunter2"
+
+func TestEachMistakeIsNamedWithItsLine(t *testing.T) {
+	const (
+		lab    = "connectors: [{use: northstar, profile: lab}]\n"
+		github = "connectors:\n- use: github\n  "
+		remote = "connectors:\n- use: remote\n  id: a\n  "
+		auth   = "auth: {url: 'https://a.example.com', issuer: 'https://b.example.com', clientID: a, clientSecretEnv: A}\n"
+	)
+	for _, c := range [][2]string{
+		{"conectors: []", `:1: unknown key "conectors"; did you mean "connectors"?`},
+		{"name: a", `:1: the file needs the key "connectors"`},
+		{"connectors: []", ":1: connectors is empty"},
+		{"# nothing", "the file is empty"},
+		{"- use: github", ":1: the file must be a mapping"},
+		{lab + "---\n" + lab, "line 2: a second document"},
+		{lab + "name: \xe9", "not UTF-8"},
+		{lab + "#" + strings.Repeat("x", 1<<20), "over 1 MiB"},
+		{lab + "name: [a\n", "line "},
+		{lab + "read_only: true", `:2: unknown key "read_only"; did you mean "readOnly"?`},
+		{lab + "readOnly: 'true'", ":2: readOnly must be true or false"},
+		{lab + "tools: [a]", `:2: unknown key "tools"; it belongs under connectors`},
+		{lab + "auth:", ":2: auth has no value"},
+		{lab + "auth: {}", ":2: auth needs url and issuer"},
+		{lab + "auth: {apiKeys: [{subject: a, key: " + secret + "}]}", `name that with "keyEnv"`},
+		{lab + "limits: {calls: 0}", ":2: calls must be a whole number above 0"},
+		{lab + "limits: {callTimeout: 30}", ":2: callTimeout must be a time with its unit"},
+		{lab + "store: {url: 'postgres://a:" + secret + "@db/a', keyEnv: K}", ":2: url must not hold a password"},
+		{lab + "store: {url: 'mysql://db/a', keyEnv: K}", ":2: url must be the path of a SQLite file"},
+		{"connectors: [{use: gthub}]", `did you mean "github"?`},
+		{"connectors: [{use: northstar}]", "northstar needs profile"},
+		{"connectors:\n- use: github\n- use: github", `:3: the connector on line 2 also has the id "github"`},
+		{github + "id: a\n  id: b", `:4: duplicate key "id"; it is also on line 3`},
+		{github + "id: Work", ":3: id must be lower-case"},
+		{github + "profile: lab", `:3: the key "profile" is for use: northstar, not github`},
+		{github + "tools:", ":3: tools has no value"},
+		{github + "tools: []", ":3: tools is empty"},
+		{github + "tools: get-repo", ":3: tools must be a list"},
+		{github + "scopes: [a b]", ":3: an item of scopes must be one scope"},
+		{github + "baseURL: http://ghe.example.com", ":3: baseURL must use https"},
+		{github + "baseURL: https://a:" + secret + "@ghe.example.com", ":3: baseURL must not hold a user name"},
+		{github + "bind: &a {x: [*a, *a]}", "aliases are followed over"},
+		{github + "credential: " + secret, ":3: credential must be a mapping"},
+		{github + "credential: {env: " + secret + "}", ":3: env must be the bare name"},
+		{github + "credential: {env: $TOKEN}", ":3: env must be the bare name"},
+		{github + "credential: {env: A, token:" + secret + "}", `unknown key "token" (a colon needs a space after it)`},
+		{github + "credential: {env: A, " + secret + "}", "unknown key (not shown"},
+		{github + "credential: {env: A, as: B}", `the key "as" is for use: remote`},
+		{github + "credential: {env: A, file: b}", "exactly one of"},
+		{github + "credential: {connect: {clientID: a}}", "connect needs a place for its grants"},
+		{github + "credential: {exchange: {audience: a}}\nauth: {apiKeys: [{subject: a, keyEnv: K}]}", "exchange trades the caller's token"},
+		{auth + github + "credential: {clientCredentials: {issuer: 'https://c.example.com'}}", ":4: this token needs clientID and clientSecretEnv"},
+		{remote + "command: [a]\n  url: https://a.example.com", "either command or url"},
+		{remote + "command: [a]\n  credential: {env: A}", ":5: a command gets its credential in a variable"},
+		{remote + "command: [a]\n  env: {A: x,y}", `:5: in env, the key "y" has no value`},
+		{remote + "url: https://a.example.com\n  env: {A: b}", ":5: env is for a command"},
+	} {
+		_, err := load(t, "a.yaml", c[0])
+		if assert.ErrorContains(t, err, c[1], "%.200s", c[0]) {
+			assert.NotContains(t, err.Error(), "hunter2")
+		}
+	}
+}
+
+func TestAllProblemsComeAtOnce(t *testing.T) {
+	_, err := load(t, "a.json", "{\r\n\t\"nmae\": \"a\",\r\n\t\"connectors\": [\r\n\t\t{\"use\": \"northstar\", \"profil\": \"lab\"},\r\n\t\t{\"use\": \"github\",\r\n\"use\": 1, \"readOnly\": 1}]}")
+	require.Error(t, err)
+	lines := strings.Split(err.Error(), "\n")
+	require.Len(t, lines, 4, "a misspelt key is not missing as well")
+	for i, want := range []string{`:2: unknown key "nmae"`, `:4: unknown key "profil"`, ":6: duplicate key", ":6: readOnly must be"} {
+		assert.Contains(t, lines[i], "a.json"+want)
+	}
+
+	for text, want := range map[string]string{"{\n\"name\": \"a\",\n}": "this is not JSON", "{\n\"name\":": "line 2: this is not JSON", "{}\n{}": "line 2: a second value", "": "empty"} {
+		_, err = load(t, "a.json", text)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func FuzzLoad(f *testing.F) {
+	f.Add(sample(f), false)
+	f.Add("connectors: &a [{<<: *a, use: remote, bind: {a: *a}}]", false)
+	f.Add(`{"connectors":[{"use":"remote","env":{"a":null},"bind":{"a":[1,{}]}}]}`, true)
+	f.Fuzz(func(t *testing.T, text string, asJSON bool) {
+		file, err := load(t, map[bool]string{true: "a.json", false: "a.yaml"}[asJSON], text)
+		if err == nil {
+			require.NotEmpty(t, file.Connectors)
+			for _, c := range file.Connectors {
+				require.Contains(t, []string{config.Northstar, config.GitHub, config.Drive, config.Remote}, c.Use)
+			}
+		}
+	})
+}
