@@ -55,7 +55,9 @@ connectors:
 
 	alice := issuer.Mint(map[string]any{"sub": "alice", "aud": resource, "scope": "admin"})
 	bob := issuer.Opaque(map[string]any{"sub": "bob", "aud": resource})
-	assert.Equal(t, http.StatusUnauthorized, post(t, endpoint, "", callTool("mine_get-repo", aRepo)).status)
+	unknown := post(t, endpoint, "", callTool("mine_get-repo", aRepo))
+	assert.Equal(t, http.StatusUnauthorized, unknown.status)
+	assert.Contains(t, unknown.header.Get("WWW-Authenticate"), `scope="repos"`)
 	assert.Contains(t, post(t, endpoint, bob, callTool("mine_get-repo", aRepo)).header.Get("WWW-Authenticate"), `scope="repos"`)
 	assert.Contains(t, post(t, endpoint, alice, callTool("mine_get-repo", aRepo)).body, "as alice")
 	assert.Contains(t, post(t, endpoint, bob, callTool("ours_get-repo", aRepo)).body, "as tools")

@@ -2,6 +2,7 @@ package main_test
 
 import (
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc"
 )
 
 const labItem = `{"item_id":"LAB-ITEM-104"}`
@@ -100,4 +102,22 @@ func TestTelemetryFollowsTheVariables(t *testing.T) {
 	for _, want := range []string{"/v1/traces", "tools/call " + readItem, "front-desk", "/v1/metrics", "mcp.server.operation.duration"} {
 		assert.Contains(t, received.String(), want)
 	}
+}
+
+func TestTelemetryOverGRPC(t *testing.T) {
+	t.Parallel()
+	var methods output
+	collector := grpc.NewServer(grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {
+		method, _ := grpc.MethodFromServerStream(stream)
+		_, err := methods.Write([]byte(method))
+		return err
+	}))
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	go collector.Serve(listener) //nolint:errcheck // It returns when it is stopped.
+	defer collector.Stop()
+
+	newUser(t, lab, "OTEL_EXPORTER_OTLP_PROTOCOL=grpc", "OTEL_EXPORTER_OTLP_ENDPOINT=http://"+listener.Addr().String()).gets("call", readItem, "--args", labItem)
+	assert.Contains(t, methods.String(), "TraceService/Export")
+	assert.Contains(t, methods.String(), "MetricsService/Export")
 }

@@ -24,18 +24,26 @@ type parameter struct {
 // property is as much of a schema as the command line needs.
 type property struct {
 	Description string     `json:"description"`
-	Type        string     `json:"type"`
+	Type        any        `json:"type"`
 	AnyOf       []property `json:"anyOf"`
+	OneOf       []property `json:"oneOf"`
 }
 
+// types returns the JSON types that the schema names, other than null.
 func (p property) types() (types []string) {
-	if p.Type != "" && p.Type != "null" {
-		return []string{p.Type}
+	named, isList := p.Type.([]any)
+	if !isList {
+		named = []any{p.Type}
 	}
-	for _, choice := range p.AnyOf {
+	for _, name := range named {
+		if name, ok := name.(string); ok && name != "null" {
+			types = append(types, name)
+		}
+	}
+	for _, choice := range slices.Concat(p.AnyOf, p.OneOf) {
 		types = append(types, choice.types()...)
 	}
-	return types
+	return slices.Compact(slices.Sorted(slices.Values(types)))
 }
 
 func parametersOf(tool *mount.Tool) (parameters []parameter) {

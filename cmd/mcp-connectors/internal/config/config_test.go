@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -175,4 +176,15 @@ func FuzzLoad(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestTheManualsExamplesLoad(t *testing.T) {
+	manual, err := os.ReadFile("../../../../docs/command.md")
+	require.NoError(t, err)
+	examples := regexp.MustCompile("(?s)```yaml(.*?)```").FindAllStringSubmatch(string(manual), -1)
+	require.NotEmpty(t, examples)
+	for _, example := range examples {
+		_, err := load(t, "a.yaml", example[1])
+		assert.NoError(t, err)
+	}
 }

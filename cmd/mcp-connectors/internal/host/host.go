@@ -16,11 +16,9 @@ import (
 
 	"github.com/mcp-connectors/mcp-connectors/cmd/mcp-connectors/internal/config"
 	"github.com/mcp-connectors/mcp-connectors/connector"
-	"github.com/mcp-connectors/mcp-connectors/credential"
 	"github.com/mcp-connectors/mcp-connectors/credential/connect"
 	"github.com/mcp-connectors/mcp-connectors/mount"
 	"github.com/mcp-connectors/mcp-connectors/mount/lock"
-	"github.com/mcp-connectors/mcp-connectors/mount/oauth"
 )
 
 // Host holds what a configuration describes. Nothing is started, opened or read
@@ -158,49 +156,6 @@ func (h *Host) Lock() (*lock.Lock, error) {
 		return nil, fmt.Errorf("%w; restore it, or delete it, run `%s` and review the whole new one", err, h.Command("lock"))
 	}
 	return locked, nil
-}
-
-// AsOperator returns a context in which calls are the operator's: the anonymous
-// caller with every scope. Whoever runs the command holds its secrets anyway.
-func (h *Host) AsOperator(ctx context.Context) context.Context {
-	return mount.WithCaller(ctx, credential.Caller{Scopes: h.Scopes()})
-}
-
-// Scopes returns every scope that some tool needs of its caller.
-func (h *Host) Scopes() (scopes []string) {
-	for _, entry := range h.File.Connectors {
-		scopes = append(scopes, entry.Scopes...)
-		for _, more := range entry.ToolScopes {
-			scopes = append(scopes, more...)
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(scopes)))
-}
-
-// protected reports whether callers are identified.
-func (h *Host) protected() bool { return h.opts.HTTP && h.File.Auth != nil }
-
-func (h *Host) authenticator() (*oauth.Authenticator, error) {
-	auth, secrets := h.File.Auth, &environment{}
-	var made *oauth.Authenticator
-	var err error
-	if auth.APIKeys != nil {
-		var keys []oauth.APIKey
-		for _, key := range auth.APIKeys {
-			keys = append(keys, oauth.APIKey{Subject: key.Subject, Key: secrets.read(key.KeyEnv, "the API key of "+key.Subject), Scopes: key.Scopes})
-		}
-		made, err = oauth.APIKeys(keys...)
-	} else {
-		settings := oauth.Config{
-			URL: auth.URL, Issuer: auth.Issuer, Audience: auth.Audience, SignInScopes: auth.SignInScopes,
-			Implies: auth.Implies, AlwaysIntrospect: auth.AlwaysIntrospect, Logger: h.opts.Logger,
-		}
-		if auth.ClientSecretEnv != "" { // A public client cannot introspect.
-			settings.ClientID, settings.ClientSecret = auth.ClientID, secrets.clientSecret(auth.ClientID, auth.ClientSecretEnv)
-		}
-		made, err = oauth.New(settings)
-	}
-	return made, h.File.At(auth.Line, cmp.Or(secrets.missing, err))
 }
 
 func (h *Host) addAudit(opts *mount.Options) error {
