@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -60,7 +61,7 @@ func newUser(t *testing.T, config string, env ...string) *user {
 
 func (u *user) with(env ...string) *user {
 	other := *u
-	other.env = append(u.env[:len(u.env):len(u.env)], env...)
+	other.env = slices.Concat(u.env, env)
 	return &other
 }
 

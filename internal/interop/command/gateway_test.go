@@ -127,8 +127,8 @@ func (w world) compare(t *testing.T, connect func(*testing.T, server) client, ou
 			{"get-structured-content", `{"location":"Chicago"}`},
 		},
 	} {
-		direct := connect(t, w.direct[id])
-		tools := direct.tools()
+		upstream := connect(t, w.direct[id])
+		tools := upstream.tools()
 		require.GreaterOrEqual(t, len(tools), 9)
 		for name, description := range tools {
 			// One runs only as a task, and the other is offered only to a client with roots.
@@ -137,10 +137,11 @@ func (w world) compare(t *testing.T, connect func(*testing.T, server) client, ou
 			}
 		}
 		for _, c := range calls {
-			want := direct.call(c[0], c[1])
-			require.NotEmpty(t, want.Content)
-			assert.Equal(t, strings.Contains(c[1], "missing"), want.IsError)
-			assert.Equal(t, want, through.call(id+"_"+c[0], c[1]), c[0])
+			direct := upstream.call(c[0], c[1])
+			require.NotEmpty(t, direct.Content)
+			fails := strings.Contains(c[1], "missing")
+			assert.Equal(t, fails, direct.IsError)
+			assert.Equal(t, direct, through.call(id+"_"+c[0], c[1]), c[0])
 		}
 	}
 	assert.Subset(t, through.call("northstar_read_inventory_item", `{"item_id":"LAB-ITEM-104"}`).StructuredContent, map[string]any{"ok": true})

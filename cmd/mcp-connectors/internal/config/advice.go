@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -45,6 +46,20 @@ func homesOf(key string, t reflect.Type, path string) (homes []string) {
 		}
 	}
 	return homes
+}
+
+// adviseOnSyntax names the usual causes of a syntax error, which the YAML library does not.
+func adviseOnSyntax(text []byte) (advice string) {
+	for _, slip := range [][2]string{
+		{`(?m)^ *\t`, "is indented with a tab, where YAML needs spaces"},
+		{`\x{a0}`, "has a no-break space, where YAML needs a plain one"},
+		{`[-:,\[] *@`, "has a value that starts with @, which needs quotes"},
+	} {
+		if at := regexp.MustCompile(slip[0]).FindIndex(text); at != nil {
+			advice += fmt.Sprintf("; line %d %s", 1+bytes.Count(text[:at[0]], []byte("\n")), slip[1])
+		}
+	}
+	return advice
 }
 
 var plainKey = regexp.MustCompile(`^[\pL\pN_ $<.-]*$`)

@@ -103,6 +103,9 @@ func TestEachMistakeIsNamedWithItsLine(t *testing.T) {
 		{lab + "name: \xe9", "not UTF-8"},
 		{lab + "#" + strings.Repeat("x", 1<<20), "over 1 MiB"},
 		{lab + "name: [a\n", "line "},
+		{"connectors:\n\t- use: github", "line 2 is indented with a tab"},
+		{"name:\u00a0a\n" + lab, "line 1 has a no-break space"},
+		{remote + "command: [npx, @scope/server]", "line 4 has a value that starts with @"},
 		{lab + "read_only: true", `:2: unknown key "read_only"; did you mean "readOnly"?`},
 		{lab + "readOnly: 'true'", ":2: readOnly must be true or false"},
 		{lab + "tools: [a]", `:2: unknown key "tools"; it belongs under connectors`},
@@ -149,11 +152,11 @@ func TestEachMistakeIsNamedWithItsLine(t *testing.T) {
 }
 
 func TestAllProblemsComeAtOnce(t *testing.T) {
-	_, err := load(t, "a.json", "{\r\n\t\"nmae\": \"a\",\r\n\t\"connectors\": [\r\n\t\t{\"use\": \"northstar\", \"profil\": \"lab\"},\r\n\t\t{\"use\": \"github\",\r\n\"use\": 1, \"readOnly\": 1}]}")
+	_, err := load(t, "a.json", "{\r\n\t\"naem\": \"a\",\r\n\t\"connectors\": [\r\n\t\t{\"use\": \"northstar\", \"profil\": \"lab\"},\r\n\t\t{\"use\": \"github\",\r\n\"use\": 1, \"readOnly\": 1}]}")
 	require.Error(t, err)
 	lines := strings.Split(err.Error(), "\n")
 	require.Len(t, lines, 4, "a misspelt key is not missing as well")
-	for i, want := range []string{`:2: unknown key "nmae"`, `:4: unknown key "profil"`, ":6: duplicate key", ":6: readOnly must be"} {
+	for i, want := range []string{`:2: unknown key "naem"`, `:4: unknown key "profil"`, ":6: duplicate key", ":6: readOnly must be"} {
 		assert.Contains(t, lines[i], "a.json"+want)
 	}
 

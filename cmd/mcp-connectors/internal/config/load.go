@@ -94,7 +94,7 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 	documents := yaml.NewDecoder(bytes.NewReader(text))
 	var first yaml.Node
 	if err := documents.Decode(&first); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w%s", err, adviseOnSyntax(text))
 	}
 	for {
 		var next yaml.Node

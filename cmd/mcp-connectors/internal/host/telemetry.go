@@ -45,13 +45,13 @@ func (h *Host) addTelemetry(ctx context.Context, opts *mount.Options) error {
 	if err := errors.Join(spanErr, metricErr); err != nil || len(spans)+len(metrics) == 0 {
 		return err
 	}
-	warn := func(err error) { h.opts.Logger.Warn("telemetry", "cause", err.Error()) }
-	otel.SetErrorHandler(otel.ErrorHandlerFunc(warn))
+	report := func(err error) { h.opts.Logger.Error("telemetry failed", "cause", err.Error()) }
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(report))
 	service, err := resource.New(ctx, resource.WithTelemetrySDK(),
 		resource.WithAttributes(attribute.String("service.name", opts.Name), attribute.String("service.version", opts.Version)),
 		resource.WithFromEnv())
 	if err != nil {
-		warn(err) // What it could read is still used.
+		report(err) // What it could read is still used.
 	}
 
 	var providers telemetry.Options
@@ -60,7 +60,7 @@ func (h *Host) addTelemetry(ctx context.Context, opts *mount.Options) error {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
 			defer cancel()
 			if err := shutdown(ctx); err != nil {
-				warn(err) // It must not change the exit status of a call that has been made.
+				report(err) // It must not change the exit status of a call that has been made.
 			}
 			return nil
 		})
