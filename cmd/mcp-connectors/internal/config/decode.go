@@ -17,8 +17,8 @@ const (
 	nullTag  = "!!null"
 	boolTag  = "!!bool"
 	mergeTag = "!!merge"
-	// maxAliases stops aliases that refer to themselves, or multiply each other.
-	maxAliases = 1000
+	// aliasCost is what any alias counts for, which bounds the depth of one that refers to itself.
+	aliasCost = 256
 )
 
 // decoder fills the types of file.go from a tree. Unlike the YAML library's own
@@ -26,8 +26,9 @@ const (
 type decoder struct {
 	dir string
 	// use is the kind of the connector being read, if that is known.
-	use      string
-	aliases  int
+	use string
+	// expanded is the size of all that aliases have stood for.
+	expanded int
 	problems []problem
 }
 
@@ -48,13 +49,21 @@ func (d *decoder) follow(node *yaml.Node) *yaml.Node {
 	if node.Kind != yaml.AliasNode {
 		return node
 	}
-	if d.aliases++; d.aliases <= maxAliases {
-		return node.Alias
-	}
-	if d.aliases == maxAliases+1 {
-		d.refuse(node.Line, "aliases are followed over %d times; does one refer to itself?", maxAliases)
+	if d.expanded <= maxFileBytes {
+		if d.expanded += aliasCost + size(node.Alias); d.expanded <= maxFileBytes {
+			return node.Alias
+		}
+		d.refuse(node.Line, "the aliases stand for over 1 MiB; does one refer to itself?")
 	}
 	return &yaml.Node{Kind: yaml.MappingNode, Line: node.Line}
+}
+
+func size(node *yaml.Node) int {
+	bytes := 1 + len(node.Value)
+	for _, child := range node.Content {
+		bytes += size(child)
+	}
+	return bytes
 }
 
 func (d *decoder) value(node *yaml.Node, into reflect.Value, f field) {
