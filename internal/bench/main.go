@@ -55,7 +55,7 @@ func parse(args []string) (opts options, _ error) {
 	list(&opts.eras, "eras", "2025 2026")
 	flags.IntVar(&opts.rounds, "rounds", 5, "how many runs each server has in each cell")
 	flags.DurationVar(&opts.length, "time", 120*time.Millisecond, "the length of one run")
-	flags.DurationVar(&opts.jitWarmUp, "warmup", 1500*time.Millisecond, "the CPU time that a Node server spends on calls before it is measured; a Go server gets a tenth")
+	flags.DurationVar(&opts.jitWarmUp, "warmup", 2500*time.Millisecond, "the CPU time that a Node server spends on calls before it is measured; a Go server gets a tenth")
 	flags.StringVar(&opts.profiles, "profiles", "", "write a CPU profile of our server for each cell into this `folder`")
 	flags.StringVar(&opts.page, "write", "", "rewrite the figures in this Markdown `file`, and the chart beside it")
 	switch err := flags.Parse(args); {

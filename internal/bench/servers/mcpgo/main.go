@@ -23,7 +23,8 @@ func serve(setup launch.Setup) error {
 	case launch.Stdio:
 		return server.ServeStdio(srv)
 	case launch.HTTP:
-		return launch.ServeHTTP(server.NewStreamableHTTPServer(srv, server.WithStateLess(true)))
+		// One reused session is the cheaper way to serve the era that has sessions.
+		return launch.ServeHTTP(server.NewStreamableHTTPServer(srv, server.WithStateful(true)))
 	}
 	// HandleMessage costs less than the in-process client, which encodes and decodes around it.
 	return launch.ServeInProcess(func(call launch.Call) func() (launch.Answer, error) {
