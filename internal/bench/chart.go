@@ -12,9 +12,9 @@ import (
 
 // The chart's layout, in pixels.
 const (
-	chartWidth          = 860
-	plotLeft, plotRight = 310, 830
-	plotTop, rowHeight  = 84, 30
+	chartWidth          = 900
+	plotLeft, plotRight = 350, 876
+	plotTop, rowHeight  = 96, 30
 )
 
 // chart draws the ratios of CPU time as dots on a logarithmic scale, a row for each workload.
@@ -47,7 +47,7 @@ func chart(all []verdict) string {
 	draw(`%s<text x="%.0f" y="62">Target</text>`, tick(legend, 57), legend+9)
 
 	draw(`<rect x="%d" y="%d" width="%.1f" height="%d" fill="#fdf0ee"/>`, plotLeft, plotTop, x(1)-plotLeft, bottom-plotTop)
-	draw(`<text x="%d" y="%d" font-size="11" fill="#a4372b">peer ahead</text>`, plotLeft+4, plotTop+13)
+	draw(`<text x="%.0f" y="%d" font-size="11" fill="#a4372b" text-anchor="end">a peer is ahead</text>`, x(1), plotTop-5)
 	for _, ratio := range []float64{0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000} {
 		if low <= ratio && ratio <= high {
 			draw(`<path d="M%.1f %dV%d" stroke="#d8dee4"/><text x="%[1]f" y="%[4]d" text-anchor="middle" fill="#59636e">%g×</text>`, x(ratio), plotTop, bottom, bottom+18, ratio)
@@ -61,7 +61,7 @@ func chart(all []verdict) string {
 			draw("%s", tick(x(row[0].minRatio), y))
 		}
 		for _, v := range row {
-			offset := map[launch.Transport]float64{launch.Stdio: -5, launch.HTTP: 5}[v.cell.transport]
+			offset := map[launch.Transport]float64{launch.Stdio: -6, launch.HTTP: 6}[v.cell.transport]
 			draw("%s", dot(v.cell.route, x(v.ratio()), y+offset))
 		}
 	}
@@ -69,11 +69,13 @@ func chart(all []verdict) string {
 	return svg.String()
 }
 
-// dot tells the transport by its colour, and the era by being hollow or filled.
+// dot tells the transport by its colour. The legacy era is a ring, wide enough to show around the other's dot.
 func dot(r route, x, y float64) string {
 	colour := map[launch.Transport]string{launch.Stdio: "#0969da", launch.HTTP: "#d97706"}[r.transport]
-	fill := map[launch.Era]string{launch.Legacy: "none", launch.Modern: colour}[r.era]
-	return fmt.Sprintf(`<circle cx="%.1f" cy="%.0f" r="4" fill="%s" stroke="%s" stroke-width="1.5"/>`, x, y, fill, colour)
+	if r.era == launch.Legacy {
+		return fmt.Sprintf(`<circle cx="%.1f" cy="%.0f" r="5" fill="none" stroke="%s" stroke-width="1.5"/>`, x, y, colour)
+	}
+	return fmt.Sprintf(`<circle cx="%.1f" cy="%.0f" r="3.5" fill="%s"/>`, x, y, colour)
 }
 
 func tick(x, y float64) string {

@@ -106,7 +106,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	if opts.page == "" {
 		return nil
 	}
-	about, err := describeRun(ctx, args, opts.schedule)
+	about, err := describeRun(ctx, args)
 	if err != nil {
 		return err
 	}

@@ -56,7 +56,7 @@ func writePage(path, about string, outcomes []outcome) error {
 }
 
 // describeRun gives the command, the date, the hardware and the versions.
-func describeRun(ctx context.Context, args []string, plan schedule) (string, error) {
+func describeRun(ctx context.Context, args []string) (string, error) {
 	cpuinfo, err := os.ReadFile("/proc/cpuinfo")
 	if err != nil {
 		return "", err
@@ -82,10 +82,10 @@ func describeRun(ctx context.Context, args []string, plan schedule) (string, err
 		return "", err
 	}
 	mcpGo, goSDK, _ := strings.Cut(modules, "\n")
-	return fmt.Sprintf("Measured on %s by `%s`, in %d rounds of %v, on %d cores of %s under Linux, with %s and Node %s. "+
+	return fmt.Sprintf("Measured on %s by `%s`, on %d cores of %s under Linux, with %s and Node %s. "+
 		"The peers are mcp-go %s, the official Go SDK %s (go-sdk), `@modelcontextprotocol/sdk` %s (ts-v1) and "+
 		"`@modelcontextprotocol/server` %s (ts-v2), the last two with Zod %s.",
-		time.Now().Format(time.DateOnly), strings.Join(append([]string{"go run ."}, args...), " "), plan.rounds, plan.length,
+		time.Now().Format(time.DateOnly), strings.Join(append([]string{"go run ."}, args...), " "),
 		runtime.NumCPU(), processor, runtime.Version(), node, mcpGo, goSDK,
 		npm.Dependencies["@modelcontextprotocol/sdk"], npm.Dependencies["@modelcontextprotocol/server"], npm.Dependencies["zod"]), nil
 }
