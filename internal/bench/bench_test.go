@@ -150,3 +150,11 @@ func TestVerdicts(t *testing.T) {
 		assert.Empty(t, verdicts(outcome{c, measured[1:]}), "without our figure there is no verdict")
 	}
 }
+
+func TestPayloadsHaveTheSizesInTheirTitles(t *testing.T) {
+	assert.InEpsilon(t, 256<<10, len(largeResult()[0].Want.Structured), 0.01)
+	assert.InEpsilon(t, 64<<10, len(nestedArguments()[0].Arguments), 0.01)
+	assert.InEpsilon(t, 256<<10, len(longTextOut()[0].Want.Text), 0.01)
+	assert.InEpsilon(t, 32<<10, len(nonASCIIText()[0].Arguments), 0.01)
+	assert.Len(t, image()[0].Want.Image, 256<<10)
+}

@@ -78,7 +78,7 @@ type Items struct {
 // ListItems returns about LargeBytes of JSON.
 func ListItems() Typed[Nothing, Items] {
 	return constant("list_items", "List every item.", func() Items {
-		items := make([]Item, 1860)
+		items := make([]Item, 1765)
 		for i := range items {
 			items[i] = Item{fmt.Sprint("LAB-ITEM-", i), fmt.Sprint("Synthetic sample rack ", i), i % 97, "racks", "Training shelf B", "2026-09-01"}
 		}

@@ -67,7 +67,7 @@ function countLines({ text }) {
 
 function typedTools() {
   const items = once(() => ({
-    items: Array.from({ length: 1860 }, (_, i) => row(`LAB-ITEM-${i}`, `Synthetic sample rack ${i}`, i % 97, 'racks', 'Training shelf B', '2026-09-01')),
+    items: Array.from({ length: 1765 }, (_, i) => row(`LAB-ITEM-${i}`, `Synthetic sample rack ${i}`, i % 97, 'racks', 'Training shelf B', '2026-09-01')),
   }));
   const line = '\tif stock[id] < wanted { return fmt.Errorf("too few of %s", id) } // Checked before each order.\n';
   const longText = once(() => line.repeat(Math.floor(largeBytes / line.length)));
