@@ -1,6 +1,7 @@
 package connector
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -19,11 +20,14 @@ func encodeBound(values map[string]any) (encoded map[string]any, mistakes proble
 	encoded = make(map[string]any, len(values))
 	for name, value := range values {
 		raw, err := gotype.Append(nil, value)
-		if err != nil || string(raw) == "null" {
+		switch {
+		case err != nil || string(raw) == "null":
 			mistakes.addf("bind %q: the value must be JSON other than null", name)
-			continue
+		case bytes.Contains(raw, []byte(`"[redacted]"`)):
+			mistakes.addf("bind %q: a Secret cannot be bound; a secret belongs in the connector's credential", name)
+		default:
+			encoded[name] = json.RawMessage(raw)
 		}
-		encoded[name] = json.RawMessage(raw)
 	}
 	return encoded, mistakes
 }
@@ -46,10 +50,13 @@ func bind(inner *handler, encoded map[string]any) (bound *handler, lacking []str
 	if err != nil {
 		return nil, nil, err
 	}
-	if fixed, err = full.Bind(fixed); err != nil {
+	if fixed, err = full.Bind(fixed); err == nil && inner.bound == nil {
+		err = inner.decodes(fixed)
+	}
+	if err != nil {
 		return nil, nil, fmt.Errorf("bind: %w", err)
 	}
-	bound = &handler{schemas: inner.schemas, reading: inner.reading, output: inner.output, bound: names}
+	bound = &handler{schemas: inner.schemas, reading: inner.reading, output: inner.output, trustsType: inner.trustsType, bound: names}
 	if bound.schemas.Input, err = schema.Without(inner.schemas.Input, names); err != nil {
 		return nil, nil, err
 	}
@@ -59,20 +66,33 @@ func bind(inner *handler, encoded map[string]any) (bound *handler, lacking []str
 		if err := bound.refuseBound(arguments); err != nil {
 			return nil, err
 		}
-		var members map[string]jsontext.Value
-		if err := jsonv2.Unmarshal(arguments, &members); err != nil {
-			return nil, err
-		}
-		for name, value := range fixed {
-			members[name] = value
-		}
-		whole, err := jsonv2.Marshal(members, jsonv2.Deterministic(true))
+		whole, err := withMembers(arguments, fixed)
 		if err != nil {
 			return nil, err
 		}
 		return inner.validate(whole, limits)
 	}
 	return bound, lacking, nil
+}
+
+// decodes finds a value that passes the schema but does not fit its Go type.
+func (h *handler) decodes(values map[string][]byte) error {
+	object, err := withMembers([]byte("{}"), values)
+	if err == nil {
+		_, err = h.accept(object, schema.Limits{})
+	}
+	return err
+}
+
+func withMembers(object []byte, more map[string][]byte) ([]byte, error) {
+	var members map[string]jsontext.Value
+	if err := jsonv2.Unmarshal(object, &members); err != nil {
+		return nil, err
+	}
+	for name, value := range more {
+		members[name] = value
+	}
+	return jsonv2.Marshal(members, jsonv2.Deterministic(true))
 }
 
 // refuseBound ignores letter case because the tool behind the binding may too.

@@ -13,10 +13,7 @@ import (
 	"github.com/mcp-connectors/mcp-connectors/internal/gotype"
 )
 
-const (
-	defaultMaxDepth       = 100
-	defaultMaxResultBytes = 4 << 20
-)
+const defaultMaxResultBytes = 4 << 20
 
 // Call is what a handler knows about the call that it serves.
 type Call struct {
@@ -87,6 +84,14 @@ type CallOptions struct {
 	MaxResultBytes int
 }
 
+func (o *CallOptions) settled() (opts CallOptions) {
+	if o != nil {
+		opts = *o
+	}
+	opts.MaxResultBytes = cmp.Or(opts.MaxResultBytes, defaultMaxResultBytes)
+	return opts
+}
+
 // Call runs a tool on this goroutine, below the protocol but with the same
 // validation. Arguments are JSON text (a json.RawMessage, []byte or string),
 // nil for none, or any value that encodes to an object. opts may be nil.
@@ -113,12 +118,8 @@ func (c *Connector) Call(ctx context.Context, tool string, arguments any, opts *
 }
 
 func (c *Connector) newCall(ctx context.Context, tool *Tool, opts *CallOptions) *Call {
-	call := &Call{ConnectorID: c.def.ID, ctx: ctx, connector: c, tool: tool}
-	if opts != nil {
-		call.opts, call.Caller, call.Trace = *opts, opts.Caller, opts.Trace
-	}
-	call.opts.MaxDepth = cmp.Or(call.opts.MaxDepth, defaultMaxDepth)
-	call.opts.MaxResultBytes = cmp.Or(call.opts.MaxResultBytes, defaultMaxResultBytes)
+	call := &Call{ConnectorID: c.def.ID, ctx: ctx, connector: c, tool: tool, opts: opts.settled()}
+	call.Caller, call.Trace = call.opts.Caller, call.opts.Trace
 	call.HTTP = newHTTPClient(call)
 	return call
 }
@@ -135,7 +136,7 @@ func (c *Call) run(arguments any) (result *Result, err error) {
 		return nil, Errorf(InvalidInput, "the arguments cannot be encoded as JSON: %w", err)
 	}
 	h := c.tool.Handler.compiled()
-	invoke, err := h.validate(raw, c.opts.limits())
+	invoke, err := c.validate(h, raw)
 	if err != nil {
 		return nil, err
 	}

@@ -182,3 +182,16 @@ func TestACancelledCallDoesNotStart(t *testing.T) {
 	_, err := single(t, constant("ran")).Call(ctx, "tool", nil, nil)
 	assert.ErrorIs(t, err, context.Canceled)
 }
+
+func TestDefaultsCannotBlowAMessageUp(t *testing.T) {
+	c := single(t, mirror[struct {
+		Items []struct {
+			N int `json:"n" jsonschema:"default=1"`
+		} `json:"items"`
+	}]())
+	items := func(n int) string { return `{"items":[{}` + strings.Repeat(",{}", n-1) + `]}` }
+	_, err := c.Call(t.Context(), "tool", items(100_000), nil)
+	require.NoError(t, err)
+	refused, _ := failure(t, c, "tool", items(100_001), connector.CallOptions{})
+	assert.Equal(t, connector.TooLarge, refused.Code)
+}

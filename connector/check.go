@@ -51,7 +51,7 @@ func checkDefinition(def *Definition) problems {
 			faults.addf("another tool has the same name")
 		}
 		seen[tool.Name] = true
-		found = append(found, faults.within("tool %q", tool.Name)...)
+		found = append(found, faults.ofTool(tool.Name)...)
 	}
 	return found
 }

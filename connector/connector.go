@@ -3,8 +3,6 @@ package connector
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"slices"
 )
 
 // Connector is a checked [Definition]. It is immutable and safe for concurrent use.
@@ -13,7 +11,7 @@ type Connector struct {
 	byName map[string]*Tool
 	// shapes are applied to each listing of def.Source.
 	shapes   []Shape
-	withheld []error
+	withheld problems
 }
 
 // Define checks def, fills in its defaults and returns the connector. The error
@@ -24,7 +22,7 @@ func Define(def Definition) (*Connector, error) {
 	def.Version = cmp.Or(def.Version, "1.0.0")
 	def.Auth.Type = cmp.Or(def.Auth.Type, AuthNone)
 	if problems := checkDefinition(&def); len(problems) > 0 {
-		return nil, errors.Join(problems.within("connector %q", def.ID)...)
+		return nil, errors.Join(problems.ofConnector(def.ID)...)
 	}
 	return newConnector(def), nil
 }
@@ -53,30 +51,5 @@ func (c *Connector) ID() string { return c.def.ID }
 func (c *Connector) Definition() Definition { return c.def.clone() }
 
 // Withheld says which tools [Connector.Shape] or [Connector.Snapshot] had to
-// leave out, and why.
-func (c *Connector) Withheld() []error { return slices.Clone(c.withheld) }
-
-// problems collects faults so that they can be reported together.
-type problems []error
-
-func (p *problems) addf(format string, args ...any) { *p = append(*p, fmt.Errorf(format, args...)) }
-
-// add takes joined errors apart, so that each gets its own line and prefix.
-func (p *problems) add(err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, part := range joined.Unwrap() {
-			p.add(part)
-		}
-	} else if err != nil {
-		*p = append(*p, err)
-	}
-}
-
-// within prefixes each problem with the place where it was found.
-func (p problems) within(format string, args ...any) problems {
-	var placed problems
-	for _, err := range p {
-		placed.addf("%s: %w", fmt.Sprintf(format, args...), err)
-	}
-	return placed
-}
+// leave out, and why. Each error is a [*Problem].
+func (c *Connector) Withheld() []error { return c.withheld.ofConnector(c.def.ID) }

@@ -6,11 +6,22 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcp-connectors/mcp-connectors/internal/gotype"
 )
+
+// Check holds a result that the host has made or changed to the named tool's
+// promises, as [Connector.Call] does a handler's, and returns the result to send.
+func (c *Connector) Check(tool string, result *Result, opts *CallOptions) (*Result, error) {
+	found := c.byName[tool]
+	if found == nil {
+		return nil, Errorf(ToolUnavailable, "Tool %s not found", tool)
+	}
+	return found.Handler.compiled().encode(result, new(opts.settled()))
+}
 
 // encode turns what a handler returned into a result that keeps the tool's
 // promises: its output schema and the size limit.
@@ -38,7 +49,8 @@ func (h *handler) encode(value any, opts *CallOptions) (*Result, error) {
 		return nil, Errorf(TooLarge, "the result is %d bytes and the limit is %d; ask for less, with a filter, a limit or a smaller range (the tool did run, so do not repeat a write)",
 			size, opts.MaxResultBytes)
 	}
-	return result, h.checkOutput(result)
+	_, written := value.(*Result)
+	return result, h.checkOutput(result, written)
 }
 
 func (h *handler) toResult(value any, indent bool) (*Result, error) {
@@ -53,13 +65,18 @@ func (h *handler) toResult(value any, indent bool) (*Result, error) {
 	case Result:
 		return adopt(value, indent)
 	case Content:
-		return &Result{Content: []Content{value}}, nil
-	case []Content:
-		return &Result{Content: value}, nil
+		return adopt(Result{Content: []Content{value}}, indent)
 	case json.Marshaler, encoding.TextMarshaler:
 	default:
-		if named := reflect.ValueOf(value); named.Kind() == reflect.String {
-			return h.toResult(named.String(), indent)
+		switch v := reflect.ValueOf(value); {
+		case v.Kind() == reflect.String:
+			return h.toResult(v.String(), indent)
+		case v.Kind() == reflect.Slice && isContent(v.Type().Elem()):
+			blocks := make([]Content, v.Len())
+			for i := range blocks {
+				blocks[i], _ = reflect.TypeAssert[Content](v.Index(i))
+			}
+			return adopt(Result{Content: blocks}, indent)
 		}
 	}
 	encoded, err := gotype.Append(nil, value)
@@ -74,8 +91,16 @@ func (h *handler) toResult(value any, indent bool) (*Result, error) {
 	return result, err
 }
 
+func isContent(t reflect.Type) bool { return t.Implements(reflect.TypeFor[Content]()) }
+
 // adopt takes a copy of a handler's own result, which the handler may share between calls.
 func adopt(result Result, indent bool) (_ *Result, err error) {
+	result.Content = slices.Clone(result.Content)
+	for i, block := range result.Content {
+		if pointer := reflect.ValueOf(block); pointer.Kind() == reflect.Pointer && !pointer.IsNil() {
+			result.Content[i], _ = reflect.TypeAssert[Content](pointer.Elem())
+		}
+	}
 	if len(result.Structured) == 0 {
 		return &result, nil
 	}
@@ -99,13 +124,15 @@ func jsonText(compact []byte, indent bool) (_ []Content, err error) {
 	return []Content{Text(text)}, err
 }
 
-func (h *handler) checkOutput(result *Result) error {
+// checkOutput need not validate what the tool's own type has encoded, if that
+// type cannot break the schema. written says that it was not encoded so.
+func (h *handler) checkOutput(result *Result, written bool) error {
 	switch {
 	case h.schemas.Output == nil || result.IsError:
 		return nil
 	case len(result.Structured) == 0 || result.Structured[0] != '{':
 		return errors.New("the tool has an output schema, but its handler returned no object")
-	case h.output == nil:
+	case h.trustsType && !written:
 		return nil
 	}
 	output, err := h.output()

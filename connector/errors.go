@@ -31,8 +31,6 @@ const (
 	Internal        Code = "internal"         // A fault on the server, whose cause only the log has.
 )
 
-const maxReasonBytes = 4 << 10
-
 // Error is a failure that the client is told about.
 type Error struct {
 	Code Code
@@ -91,16 +89,22 @@ func (c *Call) fail(err error) *Error {
 	}
 	public := &Error{Code: CodeOf(err), cause: err}
 	coded, _ := errors.AsType[*Error](err)
+	warn := func(cause error) {
+		cmp.Or(c.opts.Logger, slog.Default()).WarnContext(c.ctx, "tool call failed",
+			"connector", c.ConnectorID, "tool", tool, "code", public.Code, "cause", c.Redact(cause.Error()))
+	}
 	switch {
 	case coded != nil && public.Code != Internal:
-		public.Reason, public.Connect = shorten(c.Redact(coded.Reason)), coded.Connect
+		public.Reason, public.Connect = incident.Shorten(c.Redact(coded.Reason)), coded.Connect
 		//nolint:errorlint // Only the bare ErrNotFound says nothing that the reason does not.
 		if coded.cause != nil && coded.cause != credential.ErrNotFound && !strings.Contains(coded.Reason, coded.cause.Error()) {
-			cmp.Or(c.opts.Logger, slog.Default()).WarnContext(c.ctx, "tool call refused",
-				"connector", c.ConnectorID, "tool", tool, "code", public.Code, "cause", c.Redact(coded.cause.Error()))
+			warn(coded.cause)
 		}
 	case public.Code == Timeout:
 		public.Reason = "the call ran out of time; a write may still have taken effect"
+		if c.ctx.Err() == nil {
+			warn(err) // The deadline was one of the handler's own.
+		}
 	case c.ctx.Err() != nil && errors.Is(err, context.Canceled):
 		public.Code, public.Reason = Unavailable, "the call was cancelled"
 	default:
@@ -108,11 +112,4 @@ func (c *Call) fail(err error) *Error {
 		public.Reference, public.Reason = incident.Report(c.ctx, c.opts.Logger, c.ConnectorID, tool, c.Redact(fmt.Sprint(err)))
 	}
 	return public
-}
-
-func shorten(reason string) string {
-	if len(reason) <= maxReasonBytes {
-		return reason
-	}
-	return strings.ToValidUTF8(reason[:maxReasonBytes], "") + "… (cut short)"
 }

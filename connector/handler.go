@@ -75,9 +75,10 @@ type handler struct {
 	schemas  Schemas
 	problems problems
 	// reading is how hand-written schemas are read.
-	reading schema.Options
-	// output is nil when no result can break the output schema.
+	reading       schema.Options
 	input, output validator
+	// trustsType says that no value of the result type can break the output schema.
+	trustsType bool
 	// accept decodes valid arguments and returns the call that is ready to run.
 	accept func(arguments []byte, limits schema.Limits) (invocation, error)
 	// bound names the arguments that a Shape has fixed.
@@ -109,22 +110,18 @@ func (h *handler) Schemas() Schemas {
 func (h *handler) refuse(part string, err error) {
 	var found problems
 	found.add(err)
-	h.problems = append(h.problems, found.within("%s", part)...)
+	h.problems = append(h.problems, found.within(part)...)
 }
 
 func (h *handler) deriveOutput(out reflect.Type) {
-	content := reflect.TypeFor[Content]()
-	if out == reflect.TypeFor[*Result]() || out == reflect.TypeFor[Result]() || out == reflect.SliceOf(content) || out.Implements(content) {
+	if out == reflect.TypeFor[*Result]() || out == reflect.TypeFor[Result]() || isContent(out) || (out.Kind() == reflect.Slice && isContent(out.Elem())) {
 		return
 	}
 	output, err := gotype.Output(out)
 	if err != nil {
 		h.refuse("output", err)
 	} else if output != nil {
-		h.schemas.Output = output.JSON
-		if output.Checked {
-			h.output = compileLazily(output.JSON, schema.Options{})
-		}
+		h.schemas.Output, h.output, h.trustsType = output.JSON, compileLazily(output.JSON, schema.Options{}), !output.Checked
 	}
 }
 

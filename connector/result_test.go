@@ -81,3 +81,13 @@ func TestResultsPastTheLimitAreRefusedWhole(t *testing.T) {
 		assert.Contains(t, err.Reason, "ask for less")
 	}
 }
+
+func TestContentMayComeAsPointersAndSlices(t *testing.T) {
+	image := connector.Image{Data: []byte{1}, MIMEType: "image/png"}
+	for _, handler := range []connector.Handler{constant(&image), constant([]connector.Image{image}), constant([]*connector.Image{&image})} {
+		result, err := single(t, handler).Call(t.Context(), "tool", nil, nil)
+		require.NoError(t, err)
+		assert.Equal(t, []connector.Content{image}, result.Content)
+		assert.Nil(t, handler.Schemas().Output)
+	}
+}

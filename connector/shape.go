@@ -2,6 +2,7 @@ package connector
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -49,11 +50,11 @@ func (c *Connector) Shape(shape Shape) (*Connector, error) {
 		}
 	}
 	if len(mistakes) > 0 {
-		return nil, errors.Join(mistakes.within("connector %q", def.ID)...)
+		return nil, errors.Join(mistakes.misfits().ofConnector(def.ID)...)
 	}
 	narrowed := newConnector(def)
 	narrowed.shapes = append(slices.Clone(c.shapes), shape)
-	narrowed.withheld = append(c.Withheld(), outcome.withheld.within("connector %q", def.ID)...)
+	narrowed.withheld = slices.Concat(c.withheld, outcome.withheld)
 	return narrowed, nil
 }
 
@@ -88,11 +89,12 @@ type shaped struct {
 	mistakes, withheld problems
 }
 
+func (s Shape) excludes(tool string) bool { return s.Tools != nil && !slices.Contains(s.Tools, tool) }
+
 func (s Shape) apply(tools []Tool) shaped {
 	out := shaped{mistakes: s.unknownNames(tools)}
 	for _, tool := range tools {
-		named := slices.Contains(s.Tools, tool.Name)
-		if (s.Tools != nil && !named) || (s.ReadOnly && !tool.ReadOnly) {
+		if s.excludes(tool.Name) || (s.ReadOnly && !tool.ReadOnly) {
 			continue
 		}
 		if description, ok := s.Descriptions[tool.Name]; ok {
@@ -101,16 +103,16 @@ func (s Shape) apply(tools []Tool) shaped {
 		if len(s.Bind) > 0 {
 			bound, lacking, err := bind(tool.Handler.compiled(), s.Bind)
 			if err != nil {
-				out.mistakes.addf("tool %q: %w", tool.Name, err)
+				out.mistakes = append(out.mistakes, Problem{Tool: tool.Name, Err: err})
 				continue
 			}
 			if len(lacking) > 0 && !slices.Contains(s.Unbound, tool.Name) {
 				report := &out.withheld
-				if named {
+				if s.Tools != nil {
 					report = &out.mistakes
 				}
-				report.addf("tool %q has no argument %s, so it could get around the binding; leave it out, or list it as unbound if it is safe",
-					tool.Name, strings.Join(lacking, " or "))
+				*report = append(*report, Problem{Tool: tool.Name, Err: fmt.Errorf(
+					"it has no argument %s, so it could get around the binding; leave it out, or list it as unbound if it is safe", strings.Join(lacking, " or "))})
 				continue
 			}
 			tool.Handler = bound

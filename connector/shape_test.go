@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcp-connectors/mcp-connectors/connector"
+	"github.com/mcp-connectors/mcp-connectors/credential"
 )
 
 type repoRef struct {
@@ -51,7 +52,7 @@ func TestShapeNarrows(t *testing.T) {
 func TestBoundArguments(t *testing.T) {
 	acme := shapedForge(t, connector.Shape{Bind: map[string]any{"owner": "acme"}, Unbound: []string{"whoami"}})
 	require.Equal(t, []string{"get", "delete", "whoami"}, toolNames(acme))
-	assert.ErrorContains(t, errors.Join(acme.Withheld()...), `tool "search" has no argument owner`)
+	assert.ErrorContains(t, errors.Join(acme.Withheld()...), `tool "search": it has no argument owner`)
 	for _, tool := range acme.Definition().Tools {
 		assert.NotContains(t, string(tool.Handler.Schemas().Input), "owner")
 	}
@@ -87,15 +88,17 @@ func TestShapeRefusesMistakes(t *testing.T) {
 	forge := connector.MustDefine(connector.Definition{ID: "forge", Tools: forgeTools()})
 	owner := func(value any) map[string]any { return map[string]any{"owner": value} }
 	for want, shape := range map[string]connector.Shape{
-		"the id must match":                   {ID: "Work"},
-		`no tool "gte"; the tools are get,`:   {Tools: []string{"gte"}},
-		`no tool "serch"`:                     {Descriptions: map[string]string{"serch": ""}},
-		`no tool "who"`:                       {Unbound: []string{"who"}},
-		"leaves no tool":                      {Tools: []string{}},
-		`no tool has an argument "onwer"`:     {Bind: map[string]any{"onwer": "acme"}},
-		`tool "get": bind:`:                   {Bind: owner("NOT LOWER CASE")},
-		"other than null":                     {Bind: owner(nil)},
-		`tool "search" has no argument owner`: {Bind: owner("acme"), Tools: []string{"get", "search"}},
+		"the id must match":                       {ID: "Work"},
+		`no tool "gte"; the tools are get,`:       {Tools: []string{"gte"}},
+		`no tool "serch"`:                         {Descriptions: map[string]string{"serch": ""}},
+		`no tool "who"`:                           {Unbound: []string{"who"}},
+		"leaves no tool":                          {Tools: []string{}},
+		`no tool has an argument "onwer"`:         {Bind: map[string]any{"onwer": "acme"}},
+		`tool "get": bind:`:                       {Bind: owner("NOT LOWER CASE")},
+		"a Secret cannot be bound":                {Bind: owner(credential.NewSecret("acme"))},
+		"bind: depth:":                            {Bind: map[string]any{"depth": 1e30}},
+		"other than null":                         {Bind: owner(nil)},
+		`tool "search": it has no argument owner`: {Bind: owner("acme"), Tools: []string{"get", "search"}},
 	} {
 		_, err := forge.Shape(shape)
 		assert.ErrorContains(t, err, want)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mcp-connectors/mcp-connectors/credential"
@@ -37,7 +38,7 @@ func Relay(schemas Schemas, fn func(ctx context.Context, call *Call, arguments j
 
 // Unusable stands in for the handler of a tool that a [Source] has but cannot
 // serve, so that the tool is left out and the reason reported.
-func Unusable(reason error) Handler { return &handler{problems: problems{reason}} }
+func Unusable(reason error) Handler { return &handler{problems: problems{{Err: reason}}} }
 
 // Snapshot returns a connector with the tools that c's [Source] has now, shaped
 // as c is. A name that is illegal or too long is replaced by a stable legal one,
@@ -55,25 +56,31 @@ func (c *Connector) Snapshot(ctx context.Context, opts *CallOptions) (*Connector
 	def.Source = nil
 	var withheld problems
 	legal := func(name string) string { return legalName(name, MaxNameLength-len(def.ID)-len("_")) }
+	shapes := make([]Shape, len(c.shapes))
+	for i, shape := range c.shapes {
+		shapes[i] = shape.renamed(legal)
+	}
 	seen := make(map[string]bool, len(listed))
 	for _, tool := range listed {
 		faults, name := checkServable(tool), legal(tool.Name)
 		if seen[name] {
 			faults.addf("another tool has the same name")
 		}
-		withheld = append(withheld, faults.within("tool %q", tool.Name)...)
+		if len(faults) > 0 && !slices.ContainsFunc(shapes, func(shape Shape) bool { return shape.excludes(name) }) {
+			withheld = append(withheld, faults.ofTool(tool.Name)...)
+		}
 		if len(faults) == 0 {
 			seen[name], tool.Name = true, name
 			def.Tools = append(def.Tools, tool.clone())
 		}
 	}
-	for _, shape := range c.shapes {
-		outcome := shape.renamed(legal).apply(def.Tools)
+	for _, shape := range shapes {
+		outcome := shape.apply(def.Tools)
 		def.Tools = outcome.tools
-		withheld = append(append(withheld, outcome.mistakes...), outcome.withheld...)
+		withheld = slices.Concat(withheld, outcome.mistakes.misfits(), outcome.withheld)
 	}
 	snapshot := newConnector(def)
-	snapshot.withheld = withheld.within("connector %q", def.ID)
+	snapshot.withheld = withheld
 	return snapshot, nil
 }
 

@@ -81,7 +81,7 @@ func TestShapeIsCheckedInEachSnapshot(t *testing.T) {
 	assert.Contains(t, result.Text(), `"owner":"acme"`)
 	withheld := errors.Join(snapshot.Withheld()...)
 	assert.ErrorContains(t, withheld, `no tool "gone"`)
-	assert.ErrorContains(t, withheld, `"search" has no argument owner`)
+	assert.ErrorContains(t, withheld, `"search": it has no argument owner`)
 }
 
 func TestASourceIsListedAsTheHost(t *testing.T) {

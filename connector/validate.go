@@ -2,6 +2,7 @@ package connector
 
 import (
 	"errors"
+	"runtime"
 
 	"github.com/mcp-connectors/mcp-connectors/internal/gotype"
 	"github.com/mcp-connectors/mcp-connectors/internal/schema"
@@ -13,8 +14,22 @@ type schemaRefusal string
 
 func (r schemaRefusal) Error() string { return string(r) }
 
-func (o *CallOptions) limits() schema.Limits {
-	return schema.Limits{MaxDepth: o.MaxDepth, NoRepair: o.NoRepair}
+// Validation takes many times its input's size in memory, and more validations
+// at once than there are cores would be no quicker. So large ones take turns.
+const largeArguments = 128 << 10
+
+var largeTurns = make(chan struct{}, runtime.GOMAXPROCS(0))
+
+func (c *Call) validate(h *handler, arguments []byte) (invocation, error) {
+	if len(arguments) > largeArguments {
+		select {
+		case largeTurns <- struct{}{}:
+			defer func() { <-largeTurns }()
+		case <-c.ctx.Done():
+			return nil, c.ctx.Err()
+		}
+	}
+	return h.validate(arguments, schema.Limits{MaxDepth: c.opts.MaxDepth, NoRepair: c.opts.NoRepair})
 }
 
 // validate checks, repairs and decodes arguments.

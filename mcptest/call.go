@@ -113,9 +113,6 @@ func (t listedTool) checkOutput(result *Result) error {
 	if t.OutputSchema == nil || result.IsError {
 		return nil
 	}
-	if result.Structured == nil {
-		return errors.New("the tool has an output schema, but its result has no structured content")
-	}
 	output, err := t.output()
 	if err == nil {
 		err = output.Validate(result.Structured)

@@ -194,16 +194,14 @@ func TestCancellingACall(t *testing.T) {
 }
 
 func TestFaultsFailTheTest(t *testing.T) {
-	answering := func(structured string) mount.Options {
-		return mount.Options{Middleware: []mount.Middleware{func(mount.Next) mount.Next {
-			return func(context.Context, *mount.Request) (*connector.Result, error) {
-				return &connector.Result{Structured: []byte(structured)}, nil
-			}
-		}}}
-	}
+	// The server itself leaves a relayed tool's formats unchecked; many clients do not.
+	dated := []byte(`{"type":"object","properties":{"on":{"type":"string","format":"date"}}}`)
+	relayed := connector.Tool{Name: "due", Handler: connector.Relay(connector.Schemas{Input: dated, Output: dated},
+		func(_ context.Context, _ *connector.Call, arguments json.RawMessage) (*connector.Result, error) {
+			return &connector.Result{Structured: arguments}, nil
+		})}
 	for want, test := range map[string]func(testing.TB){
-		"breaks the tool's output schema": func(t testing.TB) { compose(t, answering(`{"number":"x"}`), echo()).CallTool("desk_echo", nil) },
-		"no structured content":           func(t testing.TB) { compose(t, answering(""), echo()).CallTool("desk_echo", nil) },
+		"breaks the tool's output schema": func(t testing.TB) { mcptest.Mount(t, define(relayed), nil).CallTool("due", `{"on":"soon"}`) },
 		"no loan 0":                       func(t testing.TB) { mcptest.Call[loan](mcptest.Mount(t, define(echo()), nil), "echo", loan{}) },
 		"is not a []string":               func(t testing.TB) { mcptest.Call[[]string](mcptest.Mount(t, define(echo()), nil), "echo", loan{1}) },
 		"arguments are not JSON":          func(t testing.TB) { mcptest.Mount(t, define(echo()), nil).CallTool("echo", "{") },

@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"reflect"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -88,6 +91,11 @@ var errExited = errors.New("the handler's goroutine exited")
 
 func (x *exchange) route() (*connector.Result, error) {
 	s, ctx := x.server, x.ctx
+	// Limits come first, since they also shield the host's policy.
+	if err := x.takePlace(); err != nil {
+		x.routed(ctx, s.catalog.Load().byName[x.Name])
+		return nil, err
+	}
 	tool := s.await(ctx, x.Name).byName[x.Name]
 	ctx = x.routed(ctx, tool)
 	switch {
@@ -107,12 +115,23 @@ func (x *exchange) route() (*connector.Result, error) {
 			return nil, protocolError{mcp.HEADER_MISMATCH, err.Error()}
 		}
 	}
-	if err := x.takeSlot(); err != nil {
-		return nil, err
+	if x.Tool == nil {
+		return nil, context.DeadlineExceeded // The call was finished before it was routed.
+	}
+	defer tool.running.Add(-1)
+	if tool.running.Add(1) > int64(s.opts.Limits.Calls)+maxStuck {
+		return nil, connector.Errorf(connector.Unavailable, "too many earlier calls of this tool have never returned")
 	}
 	req := x.Request // Middleware gets a copy: the original goes to the audit.
-	return s.invoke(ctx, &req)
+	result, err := s.invoke(ctx, &req)
+	if err == nil && result != nil && len(s.opts.Middleware) > 0 && !reflect.DeepEqual(result, x.checked.Load()) {
+		return tool.connector.Check(tool.Tool.Name, result, new(s.callOptions()))
+	}
+	return result, err
 }
+
+// maxStuck bounds the goroutines that one tool can leave behind when its calls time out.
+const maxStuck = 1024
 
 // callConnector is the innermost [Next].
 func (s *Server) callConnector(ctx context.Context, req *Request) (*connector.Result, error) {
@@ -129,7 +148,13 @@ func (s *Server) callConnector(ctx context.Context, req *Request) (*connector.Re
 	if x.onProgress != nil {
 		opts.Progress = x.progress
 	}
-	return x.Tool.connector.Call(ctx, x.Tool.Tool.Name, req.Arguments, &opts)
+	result, err := x.Tool.connector.Call(ctx, x.Tool.Tool.Name, req.Arguments, &opts)
+	if err == nil && len(s.opts.Middleware) > 0 {
+		x.checked.Store(&connector.Result{
+			Content: slices.Clone(result.Content), Structured: slices.Clone(result.Structured), IsError: result.IsError, Meta: maps.Clone(result.Meta),
+		})
+	}
+	return result, err
 }
 
 func (s *Server) callOptions() connector.CallOptions {

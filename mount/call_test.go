@@ -4,10 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"regexp"
 	"runtime"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -169,15 +171,58 @@ func TestMiddleware(t *testing.T) {
 	})
 }
 
-func TestMiddlewareCannotCorruptTheStream(t *testing.T) {
-	srv, _ := composeLab(t, mount.Options{Middleware: []mount.Middleware{func(mount.Next) mount.Next {
-		return func(_ context.Context, req *mount.Request) (*connector.Result, error) {
-			return &connector.Result{Structured: []byte(map[string]string{"lab_echo": "{\n}", "lab_nan": "{"}[req.Name])}, nil
+func TestWhatMiddlewareReturnsKeepsTheToolsPromises(t *testing.T) {
+	var change func(*connector.Result) error
+	srv, _ := composeLab(t, mount.Options{Middleware: []mount.Middleware{func(next mount.Next) mount.Next {
+		return func(ctx context.Context, req *mount.Request) (*connector.Result, error) {
+			result, _ := next(ctx, req)
+			return result, change(result)
 		}
 	}}})
 	client := connect(t.Context(), t, srv)
-	assert.JSONEq(t, "{}", string(client.ask(call(1, "lab_echo", "{}")).Result.StructuredContent))
-	assert.Equal(t, "internal", client.ask(call(1, "lab_nan", "{}")).code())
+	after := func(fn func(*connector.Result) error) message {
+		change = fn
+		return client.ask(call(1, "lab_echo", `{"text":"a"}`))
+	}
+	structured := func(text string) message {
+		return after(func(r *connector.Result) error { r.Structured = []byte(text); return nil })
+	}
+	assert.JSONEq(t, `{"text":"b"}`, string(structured("{\n\"text\":\"b\"}").Result.StructuredContent))
+	for _, broken := range []string{`{`, `[1]`, `{"text":7}`} {
+		assert.Equal(t, "internal", structured(broken).code())
+	}
+	huge := strings.Repeat("a", 5<<20)
+	assert.Equal(t, "too_large", after(func(r *connector.Result) error { r.Content[0] = connector.Text(huge); return nil }).code())
+	assert.Less(t, len(after(func(*connector.Result) error { return connector.Errorf(connector.Conflict, "%s", huge) }).raw), 5000)
+}
+
+func TestAMessageThatCannotBeReadIsAnsweredWithItsIDAndTheCause(t *testing.T) {
+	srv, _ := composeLab(t, mount.Options{})
+	overEachTransport(t, srv, func(t *testing.T, ask func(string) message) {
+		for line, want := range map[string]string{
+			call(1, "lab_echo", `{"text":NaN}`):                                         "1 -32700 The message is not valid JSON at byte",
+			`{"method":"tools/call","params":{"arguments":NaN},"jsonrpc":"2.0","id":2}`: "2 -32700",
+			call(3, "lab_echo", strings.Repeat("[", 1e6)):                               "3 -32600 too_large",
+			"[" + call(4, "lab_whoami", "{}") + "]":                                     "null -32600 Batches",
+		} {
+			reply := ask(line)
+			assert.Contains(t, fmt.Sprintf("%s %d %s", reply.ID, reply.Error.Code, reply.Error.Message), want)
+		}
+	})
+}
+
+func TestAToolWhoseCallsNeverReturnIsCutOff(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		srv, _ := composeLab(t, mount.Options{Limits: mount.Limits{Calls: 1}})
+		codes := map[connector.Code]int{}
+		for range 1030 {
+			_, err := srv.Call(t.Context(), "lab_hang", nil, nil)
+			codes[connector.CodeOf(err)]++
+		}
+		assert.Equal(t, map[connector.Code]int{connector.Timeout: 1025, connector.Unavailable: 5}, codes)
+		_, err := srv.Call(t.Context(), "lab_whoami", nil, nil)
+		assert.NoError(t, err)
+	})
 }
 
 func TestAskingToConnectAnAccount(t *testing.T) {

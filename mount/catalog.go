@@ -133,7 +133,8 @@ func (s *Server) Tools(ctx context.Context) []Tool {
 }
 
 // Problems says which tools are withheld and which sources are down, and why.
-// The latter match [ErrSourceDown]. It waits as [Server.Tools] does.
+// Each error is a [*connector.Problem], and the latter match [ErrSourceDown]. It
+// waits as [Server.Tools] does.
 func (s *Server) Problems(ctx context.Context) []error {
 	return slices.Clone(s.await(ctx, "").problems)
 }

@@ -24,7 +24,7 @@ type Server struct {
 	engine       *front.Engine
 	// invoke is the middleware around the connector.
 	invoke Next
-	quota  quota
+	quota  *quota
 
 	catalog atomic.Pointer[catalog]
 	// mu guards the listings in mounts, and orders the catalogs built from them.
@@ -53,7 +53,7 @@ func Compose(connectors []*connector.Connector, opts *Options) (*Server, error) 
 		return nil, err
 	}
 	s.engine = front.NewEngine(mcp.Implementation{Name: s.opts.Name, Version: s.opts.Version}, s.instructions, s.live, s.opts.Logger)
-	s.quota = quota{limits: s.opts.Limits, callers: map[string]*callerQuota{}}
+	s.quota = newQuota(s.opts.Limits)
 	s.invoke = s.callConnector
 	for _, wrap := range slices.Backward(s.opts.Middleware) {
 		s.invoke = wrap(s.invoke)
@@ -120,9 +120,19 @@ func (s *Server) mount(connectors []*connector.Connector) error {
 // Instructions returns the host's instructions, then each connector's under its name.
 func (s *Server) Instructions() string { return s.instructions }
 
-// Close ends the streams of clients that listen for changes, and closes the
-// connectors' sources. A server without sources holds nothing else.
+// Connectors returns the mounted connectors, in the order given.
+func (s *Server) Connectors() []*connector.Connector {
+	connectors := make([]*connector.Connector, len(s.mounts))
+	for i, m := range s.mounts {
+		connectors[i] = m.connector
+	}
+	return connectors
+}
+
+// Close abandons the calls still in flight, ends the streams of clients that
+// listen for changes, and closes the connectors' sources.
 func (s *Server) Close() error {
+	s.abandon(func(*exchange) bool { return true })
 	s.end()
 	s.watchers.Wait()
 	errs := make([]error, len(s.mounts))

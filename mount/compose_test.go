@@ -29,18 +29,18 @@ func TestComposeRefuses(t *testing.T) {
 		connectors list
 		opts       *mount.Options
 	}{
-		"no connectors":                  {},
-		"connectors[1] is not defined":   {connectors: list{a, nil}},
-		`two connectors have the id "a"`: {connectors: list{a, a}},
-		`"b" needs a credential (pat)`:   {connectors: list{needy}},
-		"over 64 characters":             {connectors: list{define("ab", echoTool(strings.Repeat("x", 62)))}},
-		"x-mcp-header":                   {connectors: list{define("a", rawTool("raw", `{"properties":{"a":{"type":"object","x-mcp-header":"A"}}}`))}},
-		`"a" also publishes "echo"`:      {list{a, define("b", echoTool("echo"))}, &mount.Options{NoPrefix: true}},
-		`Scopes names "z"`:               {list{a}, &mount.Options{Scopes: map[string]mount.Scopes{"z": {}}}},
-		`Scopes names the tool "ecko"`:   {list{a}, &mount.Options{Scopes: map[string]mount.Scopes{"a": {Tools: map[string][]string{"ecko": {"s"}}}}}},
-		`"a b" is not a scope`:           {list{a}, &mount.Options{Scopes: map[string]mount.Scopes{"a": {All: []string{"a b"}}}}},
-		"Calls is negative":              {list{a}, &mount.Options{Limits: mount.Limits{Calls: -1}}},
-		`"*" is not an origin`:           {list{a}, &mount.Options{AllowedOrigins: []string{"*"}}},
+		"no connectors":                      {},
+		"connectors[1] is not defined":       {connectors: list{a, nil}},
+		`two connectors have the id "a"`:     {connectors: list{a, a}},
+		`"b" needs a credential (pat)`:       {connectors: list{needy}},
+		"over 64 characters":                 {connectors: list{define("ab", echoTool(strings.Repeat("x", 62)))}},
+		"x-mcp-header":                       {connectors: list{define("a", rawTool("raw", `{"properties":{"a":{"type":"object","x-mcp-header":"A"}}}`))}},
+		`"a" also publishes "echo"`:          {list{a, define("b", echoTool("echo"))}, &mount.Options{NoPrefix: true}},
+		`Scopes names "z"`:                   {list{a}, &mount.Options{Scopes: map[string]mount.Scopes{"z": {}}}},
+		`scopes are set for the tool "ecko"`: {list{a}, &mount.Options{Scopes: map[string]mount.Scopes{"a": {Tools: map[string][]string{"ecko": {"s"}}}}}},
+		`"a b" is not a scope`:               {list{a}, &mount.Options{Scopes: map[string]mount.Scopes{"a": {All: []string{"a b"}}}}},
+		"Calls is negative":                  {list{a}, &mount.Options{Limits: mount.Limits{Calls: -1}}},
+		`"*" is not an origin`:               {list{a}, &mount.Options{AllowedOrigins: []string{"*"}}},
 	} {
 		_, err := mount.Compose(tc.connectors, tc.opts)
 		assert.ErrorContains(t, err, want)

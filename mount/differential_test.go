@@ -36,24 +36,33 @@ func newTwins(t testing.TB) twins {
 
 // comparableReply strips a reply of the differences that we intend:
 //   - the words for an unknown tool and for a cursor, none of which we issue;
+//   - a message that cannot be read gets its id and the cause, whatever its content type;
 //   - ids are echoed as they were written, where mcp-go respells numbers.
 func comparableReply(t require.TestingT, reply []byte) any {
 	var parsed map[string]any
 	if json.Unmarshal(reply, &parsed) != nil {
+		if unreadable.Match(reply) {
+			return "unreadable"
+		}
 		return strings.TrimSpace(string(reply)) // An HTTP refusal in plain text, or nothing.
 	}
 	require.True(t, utf8.Valid(reply))
 	if parsed == nil {
 		return ""
 	}
-	if failure, ok := parsed["error"].(map[string]any); ok && reworded.MatchString(failure["message"].(string)) {
-		delete(failure, "message")
+	if failure, ok := parsed["error"].(map[string]any); ok {
+		if message := failure["message"].(string); unreadable.MatchString(message) {
+			return "unreadable"
+		} else if reworded.MatchString(message) {
+			delete(failure, "message")
+		}
 	}
 	return parsed
 }
 
 var (
-	reworded = regexp.MustCompile(`(?is)^tool .* not found|^Invalid cursor|^illegal base64`)
+	unreadable = regexp.MustCompile(`(?i)not valid json|^Failed to parse message|^Batches|nested too deeply|^Invalid content type`)
+	reworded   = regexp.MustCompile(`(?is)^tool .* not found|^Invalid cursor|^illegal base64`)
 	// mcp-go reads every number as a float64, and fails on those that do not fit.
 	hugeNumber = regexp.MustCompile(`[0-9][eE]\+?[0-9]{3}|[0-9]{300}`)
 )
@@ -74,7 +83,7 @@ func (tw twins) compareOverHTTP(t require.TestingT, body string, headers ...stri
 	}
 	require.Equal(t, comparableReply(t, theirs.Body.Bytes()), comparableReply(t, ours.Body.Bytes()), "%s %q", body, headers)
 	require.Equal(t, theirs.Code, ours.Code, "%s %q", body, headers)
-	require.Equal(t, theirs.Header().Get("Content-Type"), ours.Header().Get("Content-Type"))
+	require.Equal(t, json.Valid(ours.Body.Bytes()), ours.Header().Get("Content-Type") == "application/json")
 }
 
 // member is a key with its usual values, and the odd ones that are drawn now and then.

@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mcp-connectors/mcp-connectors/connector"
@@ -30,12 +31,17 @@ type exchange struct {
 	cancel            context.CancelFunc
 	started, deadline time.Time
 
+	// checked is a copy of the connector's result, to tell whether middleware changed it.
+	checked atomic.Pointer[connector.Result]
+
 	// mu lets a timer finish the call while its handler is still running.
 	mu       sync.Mutex
 	finished bool
-	reported float64
 	endSpan  func(Event)
-	slot     slot
+
+	// sending puts progress before the reply. It is held while a client is slow to read.
+	sending  sync.Mutex
+	reported float64
 }
 
 func (s *Server) newExchange(parent context.Context, m *front.Message, transport string) *exchange {
@@ -74,7 +80,7 @@ func (x *exchange) wait(progress func(connector.Progress)) outcome {
 			progress(p)
 		case <-ended:
 			if errors.Is(x.parent.Err(), context.Canceled) {
-				// The call keeps its slot, and is audited, when its handler is done.
+				// The call keeps its place, and is audited, when its handler is done.
 				return outcome{err: cancelledError(), cancelled: true}
 			}
 			ended = nil
@@ -100,28 +106,31 @@ func (x *exchange) routed(ctx context.Context, tool *Tool) context.Context {
 	return ctx
 }
 
-func (x *exchange) takeSlot() (err error) {
+func (x *exchange) takePlace() error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.finished {
 		return context.DeadlineExceeded
 	}
-	x.slot, err = x.server.quota.take(x.Caller, x.started)
-	return err
+	return x.server.quota.take(x)
 }
 
 // progress passes on a report, unless the protocol forbids it: progress must
 // grow, be a JSON number, and end with the call.
 func (x *exchange) progress(p connector.Progress) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if !x.finished && x.ctx.Err() == nil && p.Done > x.reported && !math.IsInf(p.Done, 0) && !math.IsInf(p.Total, 0) {
+	x.sending.Lock()
+	defer x.sending.Unlock()
+	if x.ctx.Err() == nil && p.Done > x.reported && !math.IsInf(p.Done, 0) && !math.IsInf(p.Total, 0) {
 		x.reported = p.Done
 		x.onProgress(p)
 	}
 }
 
 func (x *exchange) expire() { x.finish(nil, context.DeadlineExceeded) }
+
+func (x *exchange) abandon() {
+	x.finish(nil, connector.Errorf(connector.Unavailable, "the server is shutting down; a write may still have taken effect"))
+}
 
 // finish ends the call, the first time that it is called: encode, audit, reply.
 func (x *exchange) finish(result *connector.Result, err error) {
@@ -134,7 +143,9 @@ func (x *exchange) finish(result *connector.Result, err error) {
 	}
 	out := x.conclude(result, err)
 	x.cancel()
-	x.server.quota.release(x.slot)
 	x.audit(&out)
+	x.server.quota.release(x)
+	x.sending.Lock()
+	defer x.sending.Unlock()
 	x.onOutcome(out)
 }

@@ -20,18 +20,35 @@ func (s *Server) listTools(ctx context.Context, m *front.Message) (out outcome) 
 		out.status = refusalStatus(m)
 		return out
 	}
+	current := s.await(ctx, "")
+	joined, err := current.joined, error(nil)
+	if s.opts.Policy != nil {
+		joined, err = s.visibleTools(ctx, m, current)
+	}
+	if err != nil {
+		out.reply.data = front.AppendError(out.reply.data, m.ID, mcp.INTERNAL_ERROR, err.Error())
+	} else {
+		out.reply.data = s.engine.AppendList(out.reply.data, m, joined)
+	}
+	return out
+}
+
+// visibleTools asks the policy, which may be costly, within the limits of a call.
+func (s *Server) visibleTools(ctx context.Context, m *front.Message, current *catalog) (joined []byte, err error) {
+	x := s.newExchange(ctx, m, "")
+	x.finished = true // It has no outcome to report.
+	defer x.cancel()
+	if err := s.quota.take(x); err != nil {
+		return nil, err
+	}
+	defer s.quota.release(x)
 	defer func() {
 		if cause := recover(); cause != nil {
 			_, reason := incident.Report(ctx, s.opts.Logger, "", "", fmt.Sprintf("panic in the policy: %v\n%s", cause, debug.Stack()))
-			out.reply.data = front.AppendError(out.reply.data, m.ID, mcp.INTERNAL_ERROR, reason)
+			err = protocolError{message: reason}
 		}
 	}()
-	current := s.await(ctx, "")
-	joined := current.joined
-	if s.opts.Policy != nil {
-		caller, _ := callerOf(ctx)
-		joined = joinJSON(slices.DeleteFunc(slices.Clone(current.tools), func(tool *Tool) bool { return !s.allows(ctx, caller, tool) }))
-	}
-	out.reply.data = s.engine.AppendList(out.reply.data, m, joined)
-	return out
+	hidden := func(tool *Tool) bool { return !s.allows(x.ctx, x.Caller, tool) }
+	// A policy that ran out of time may have hidden what it would allow.
+	return joinJSON(slices.DeleteFunc(slices.Clone(current.tools), hidden)), x.ctx.Err()
 }

@@ -128,8 +128,8 @@ func TestDeadAndSilentSourcesTakeNothingDownAndRecover(t *testing.T) {
 	assert.Equal(t, []string{"near_echo"}, client.next().names())
 	problems := errors.Join(srv.Problems(t.Context())...)
 	assert.ErrorIs(t, problems, mount.ErrSourceDown)
-	assert.ErrorContains(t, problems, `"dead" cannot list its tools: connection refused`)
-	assert.ErrorContains(t, problems, `"silent" cannot list its tools: no answer within 500ms`)
+	assert.ErrorContains(t, problems, `"dead": cannot list its tools: connection refused`)
+	assert.ErrorContains(t, problems, `"silent": cannot list its tools: no answer within 500ms`)
 
 	dead.mu.Lock()
 	dead.tools, dead.err = []connector.Tool{echoTool("back")}, nil // It says nothing of this.

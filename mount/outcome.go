@@ -40,8 +40,7 @@ func (x *exchange) conclude(result *connector.Result, err error) outcome {
 	}
 	if err == nil && x.message.ID != nil {
 		out.reply = newBuffer()
-		// Package connector has checked the result, unless middleware has replaced it.
-		out.reply.data, err = x.server.engine.AppendResult(out.reply.data, x.message, result, len(x.server.opts.Middleware) == 0)
+		out.reply.data, err = x.server.engine.AppendResult(out.reply.data, x.message, result)
 	}
 	if err == nil {
 		return out
@@ -73,7 +72,9 @@ func (x *exchange) public(err error) *connector.Error {
 	code := connector.CodeOf(err)
 	switch {
 	case coded != nil && (code != connector.Internal || coded.Reference != ""):
-		return coded
+		short := *coded
+		short.Reason = incident.Shorten(coded.Reason)
+		return &short
 	case code == connector.Timeout:
 		return &connector.Error{Code: code, Reason: fmt.Sprintf("the call did not finish in time (the limit is %v); a write may still take effect", x.server.opts.Limits.CallTimeout)}
 	case x.ctx.Err() != nil && errors.Is(err, context.Canceled):
@@ -106,7 +107,7 @@ func (x *exchange) encodeError(out *outcome, refusal protocolError) {
 		text = errorText(x.Name, out.err)
 	}
 	out.reply.data, _ = engine.AppendResult(out.reply.data, m, // Text always encodes.
-		&connector.Result{Content: []connector.Content{connector.Text(text)}, IsError: true}, true)
+		&connector.Result{Content: []connector.Content{connector.Text(text)}, IsError: true})
 }
 
 func errorText(tool string, err *connector.Error) string {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -188,4 +190,63 @@ func TestOneCallerCannotStarveTheRest(t *testing.T) {
 		assert.Empty(t, try("busy", "lab_whoami"))
 		assert.Empty(t, try("hasty", "lab_whoami"))
 	})
+}
+
+func TestLimitsShieldThePolicy(t *testing.T) {
+	asked := 0
+	srv, _ := composeLab(t, mount.Options{Limits: mount.Limits{CallerRate: 1e-6}, Policy: func(context.Context, credential.Caller, mount.Tool) bool {
+		asked++
+		return false
+	}})
+	ctx := mount.WithCaller(t.Context(), credential.Caller{Subject: "u1"})
+	assert.Equal(t, -32602, askHTTP(ctx, t, srv, call(1, "lab_whoami", "{}")).Error.Code)
+	assert.Equal(t, "rate_limited", askHTTP(ctx, t, srv, call(2, "lab_whoami", "{}")).code())
+	assert.Contains(t, askHTTP(ctx, t, srv, request(3, "tools/list", "")).Error.Message, "rate_limited")
+	assert.Equal(t, 1, asked)
+}
+
+func TestAClientThatDoesNotReadCannotHoldUpTheAudit(t *testing.T) {
+	audit := make(chan mount.Event, 1)
+	srv, _ := composeLab(t, mount.Options{
+		Limits: mount.Limits{CallTimeout: 200 * time.Millisecond}, Audit: func(_ context.Context, event mount.Event) { audit <- event },
+	})
+	unread, out := io.Pipe()
+	defer unread.Close()
+	go func() {
+		assert.NoError(t, srv.ServeStreams(t.Context(), strings.NewReader(call(1, "lab_steps", "{}", `"progressToken":1`)), out))
+	}()
+	assert.EqualValues(t, connector.Timeout, receive(t, audit).Outcome)
+}
+
+func TestShutdownLosesNoAuditEvent(t *testing.T) {
+	for want, tc := range map[mount.Outcome]struct {
+		hangsUp bool
+		drain   time.Duration
+	}{mount.OutcomeOK: {true, patience}, "unavailable": {false, time.Millisecond}} {
+		audit := make(chan mount.Event, 1)
+		srv, lab := composeLab(t, mount.Options{
+			Limits: mount.Limits{ShutdownTimeout: tc.drain}, Audit: func(_ context.Context, event mount.Event) { audit <- event },
+		})
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		require.NoError(t, err)
+		conn, err := net.Dial("tcp", listener.Addr().String())
+		require.NoError(t, err)
+		require.NoError(t, post(t.Context(), "http://localhost", call(1, "lab_hang", "{}")).Write(conn))
+		ctx, stop := context.WithCancel(t.Context())
+		go func() {
+			if <-lab.entered; tc.hangsUp {
+				conn.Close()
+				time.AfterFunc(200*time.Millisecond, lab.release)
+			}
+			stop()
+		}()
+		require.NoError(t, srv.Serve(ctx, listener, srv))
+		require.Len(t, audit, 1)
+		assert.Equal(t, want, (<-audit).Outcome)
+		if !tc.hangsUp {
+			reply, _ := io.ReadAll(conn)
+			assert.Contains(t, string(reply), "shutting down")
+			conn.Close()
+		}
+	}
 }

@@ -9,18 +9,19 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/mcp-connectors/mcp-connectors/connector"
-	"github.com/mcp-connectors/mcp-connectors/credential"
 )
 
 // burstSeconds is how many seconds' worth of calls a caller may make at once.
 const burstSeconds = 5
 
-// quota shares out the server's capacity, so that one caller cannot starve the rest.
+// quota knows the requests in flight, and shares out the server's capacity so
+// that one caller cannot starve the rest.
 type quota struct {
 	limits Limits
 
-	mu      sync.Mutex
-	active  int
+	mu sync.Mutex
+	// active maps each request to its caller's share, which is nil for an anonymous one.
+	active  map[*exchange]*callerQuota
 	callers map[string]*callerQuota
 	// sweepAt is the size at which callers is next rid of the idle.
 	sweepAt int
@@ -31,48 +32,55 @@ type callerQuota struct {
 	rate   *rate.Limiter
 }
 
-// slot is one call's share of a quota. The zero slot holds nothing.
-type slot struct {
-	held   bool
-	caller *callerQuota
+func newQuota(limits Limits) *quota {
+	return &quota{limits: limits, active: map[*exchange]*callerQuota{}, callers: map[string]*callerQuota{}}
 }
 
-func (q *quota) take(caller credential.Caller, now time.Time) (slot, error) {
-	key := caller.Key()
+func (q *quota) take(x *exchange) error {
+	key := x.Caller.Key()
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.active >= q.limits.Calls {
-		return slot{}, q.full()
+	if len(q.active) >= q.limits.Calls {
+		return q.full()
 	}
-	taken := slot{held: true}
+	var share *callerQuota
 	if key != "" {
-		taken.caller = q.of(key, now)
-		if taken.caller.active >= q.limits.CallerCalls {
-			return slot{}, connector.Errorf(connector.RateLimited, "you have %d calls in flight, which is the limit; wait for one to finish", q.limits.CallerCalls)
+		if share = q.of(key, x.started); share.active >= q.limits.CallerCalls {
+			return connector.Errorf(connector.RateLimited, "you have %d calls in flight, which is the limit; wait for one to finish", q.limits.CallerCalls)
 		}
-		if !taken.caller.rate.Allow() {
-			return slot{}, connector.Errorf(connector.RateLimited, "you are past the limit of %g calls a second; wait %g s and try again", q.limits.CallerRate, math.Ceil(1/q.limits.CallerRate))
+		if !share.rate.Allow() {
+			return connector.Errorf(connector.RateLimited, "you are past the limit of %g calls a second; wait %g s and try again", q.limits.CallerRate, math.Ceil(1/q.limits.CallerRate))
 		}
-		taken.caller.active++
+		share.active++
 	}
-	q.active++
-	return taken, nil
+	q.active[x] = share
+	return nil
 }
 
 func (q *quota) full() error {
 	return connector.Errorf(connector.RateLimited, "the server has %d calls in flight, which is its limit; try again shortly", q.limits.Calls)
 }
 
-func (q *quota) release(taken slot) {
-	if !taken.held {
-		return
-	}
+// release frees x's place, if it has one.
+func (q *quota) release(x *exchange) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.active--
-	if taken.caller != nil {
-		taken.caller.active--
+	if share := q.active[x]; share != nil {
+		share.active--
 	}
+	delete(q.active, x)
+}
+
+// inFlight returns the requests that match.
+func (q *quota) inFlight(match func(*exchange) bool) (found []*exchange) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for x := range q.active {
+		if match(x) {
+			found = append(found, x)
+		}
+	}
+	return found
 }
 
 func (q *quota) of(key string, now time.Time) *callerQuota {

@@ -44,12 +44,43 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, handler http.
 	}
 	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.opts.Limits.ShutdownTimeout)
 	defer cancel()
-	if web.Shutdown(draining) != nil {
-		s.opts.Logger.Warn("closing connections that were still busy at shutdown")
-		_ = web.Close() // Its only error would be the listener's, which is closed.
+	ours := func(x *exchange) bool { return x.parent.Value(http.ServerContextKey) == any(web) }
+	// A call can outlast its connection, so Shutdown alone does not wait for it.
+	if web.Shutdown(draining) != nil || !s.awaitCalls(draining, ours) {
+		s.opts.Logger.Warn("abandoning calls and connections that were still busy at shutdown")
+		s.abandon(ours)
+		replying, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWords)
+		defer cancel()
+		_ = web.Shutdown(replying) // What is left is closed next.
+		_ = web.Close()            // Its only error would be the listener's, which is closed.
 	}
 	<-failed
 	return nil
+}
+
+// lastWords is how long an abandoned call has for its audit, and again for its reply.
+const lastWords = time.Second
+
+// abandon ends the matching calls without waiting for their handlers.
+func (s *Server) abandon(match func(*exchange) bool) {
+	for _, x := range s.quota.inFlight(match) {
+		go x.abandon()
+	}
+	auditing, cancel := context.WithTimeout(context.Background(), lastWords)
+	defer cancel()
+	s.awaitCalls(auditing, match)
+}
+
+// awaitCalls reports whether the matching calls were over before ctx ended.
+func (s *Server) awaitCalls(ctx context.Context, match func(*exchange) bool) bool {
+	for len(s.quota.inFlight(match)) > 0 {
+		select {
+		case <-time.After(5 * time.Millisecond):
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
 }
 
 // untilSignal returns a context that also ends on the first SIGINT or SIGTERM.

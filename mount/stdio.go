@@ -52,7 +52,7 @@ func (s *Server) ServeStreams(ctx context.Context, in io.Reader, out io.Writer) 
 		go c.abort()
 		select {
 		case <-drained:
-		case <-time.After(time.Second): // The client is not reading.
+		case <-time.After(lastWords): // The client is not reading.
 		}
 	}
 	c.out.Close()

@@ -266,7 +266,7 @@ func (c *connection) abort() {
 		if r.exchange == nil {
 			r.cancel()
 		} else {
-			go r.exchange.finish(nil, connector.Errorf(connector.Unavailable, "the server is shutting down; a write may still have taken effect"))
+			go r.exchange.abandon()
 		}
 	}
 }

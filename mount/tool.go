@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -34,6 +35,8 @@ type Tool struct {
 	connector *connector.Connector
 	// headers are the arguments that a client mirrors in HTTP headers.
 	headers []mcp.ParamHeaderBinding
+	// running counts the handlers that have not returned, overdue ones too.
+	running *atomic.Int64
 }
 
 // listing is what one connector has to publish at one time.
@@ -53,7 +56,7 @@ func (s *Server) describe(c *connector.Connector) listing {
 		if s.opts.ReadOnly && !declared.ReadOnly {
 			continue
 		}
-		tool := &Tool{Tool: declared, Name: declared.Name, ConnectorID: def.ID, Auth: def.Auth, Origins: def.Origins, connector: c}
+		tool := &Tool{Tool: declared, Name: declared.Name, ConnectorID: def.ID, Auth: def.Auth, Origins: def.Origins, connector: c, running: new(atomic.Int64)}
 		if !s.opts.NoPrefix {
 			tool.Name = def.ID + "_" + declared.Name
 		}
@@ -67,7 +70,9 @@ func (s *Server) describe(c *connector.Connector) listing {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(unmatched)) {
-		found.mistakes = append(found.mistakes, fmt.Errorf("connector %q: Options.Scopes names the tool %q, which it does not have", def.ID, name))
+		found.mistakes = append(found.mistakes, &connector.Problem{
+			ConnectorID: def.ID, Misfit: true, Err: fmt.Errorf("scopes are set for the tool %q, which it does not have", name),
+		})
 		found.tools = nil // The tool that was meant would run without its scopes.
 	}
 	return found
@@ -81,7 +86,7 @@ func (s *Server) admit(tool *Tool) error {
 }
 
 func (t *Tool) problem(err error) error {
-	return fmt.Errorf("connector %q: tool %q: %w", t.ConnectorID, t.Tool.Name, err)
+	return &connector.Problem{ConnectorID: t.ConnectorID, Tool: t.Tool.Name, Err: err}
 }
 
 func collision(tool *Tool, owner string) error {

@@ -56,7 +56,7 @@ func (s *Server) refresh(m *mounted) bool {
 	defer s.mu.Unlock()
 	m.pending, m.down = false, nil
 	if err != nil {
-		m.down = fmt.Errorf("connector %q %w: %w", m.connector.ID(), ErrSourceDown, err)
+		m.down = &connector.Problem{ConnectorID: m.connector.ID(), Err: fmt.Errorf("%w: %w", ErrSourceDown, err)}
 	} else {
 		m.listing = found
 	}

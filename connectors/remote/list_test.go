@@ -135,7 +135,7 @@ func TestShaping(t *testing.T) {
 	client := r.mount(bound, reader)
 
 	assert.Equal(t, []string{"bound_look", "reader_look"}, client.ToolNames())
-	assert.Contains(t, r.problems(), `tool "do" has no argument shelf`)
+	assert.Contains(t, r.problems(), `tool "do": it has no argument shelf`)
 	assert.Equal(t, `look {"shelf":"A"}`, client.CallTool("bound_look", nil).Text())
 	assert.Equal(t, connector.InvalidInput, client.CallTool("bound_look", `{"Shelf":"B"}`).Code)
 	assert.Equal(t, connector.ToolUnavailable, client.CallTool("reader_do", nil).Code)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/rand"
 	"log/slog"
+	"strings"
 )
 
 // NewReference returns a random id that is short enough to read aloud.
@@ -19,4 +20,13 @@ func Report(ctx context.Context, logger *slog.Logger, connector, tool, cause str
 	cmp.Or(logger, slog.Default()).ErrorContext(ctx, "tool call failed",
 		"reference", reference, "connector", connector, "tool", tool, "cause", cause)
 	return reference, "internal error; the server's log has the cause under reference " + reference
+}
+
+// Shorten bounds a reason that the client is to see.
+func Shorten(reason string) string {
+	const maxBytes = 4 << 10
+	if len(reason) <= maxBytes {
+		return reason
+	}
+	return strings.ToValidUTF8(reason[:maxBytes], "") + "… (cut short)"
 }

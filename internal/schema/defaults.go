@@ -36,22 +36,27 @@ func (c *checker) vetDefaults() error {
 
 // fill gives the objects within args the defaults of their absent properties,
 // and reports whether there were any.
-func (o *outline) fill(args map[string]any) bool {
+func (o *outline) fill(args map[string]any) (bool, *Error) {
 	f := filler{outline: o}
-	f.value(o.top, args)
-	return f.filled
+	if f.value(o.top, args); f.filled > maxDefaults {
+		return false, &Error{Message: fmt.Sprintf("more than %d properties are left to their defaults; send fewer items", maxDefaults), TooLarge: true}
+	}
+	return f.filled > 0, nil
 }
+
+// maxDefaults keeps a message of empty objects from growing a hundredfold.
+const maxDefaults = 100_000
 
 type filler struct {
 	*outline
-	filled bool
+	filled int
 	// expanding holds the properties whose defaults are being filled in turn. A
 	// recursive schema would otherwise have no end.
 	expanding []*jsonschema.Schema
 }
 
 func (f *filler) value(schemas []*jsonschema.Schema, v any) {
-	if !slices.ContainsFunc(schemas, func(s *jsonschema.Schema) bool { return f.facts[s].leadsToDefault }) {
+	if f.filled > maxDefaults || !slices.ContainsFunc(schemas, func(s *jsonschema.Schema) bool { return f.facts[s].leadsToDefault }) {
 		return
 	}
 	switch container := v.(type) {
@@ -76,7 +81,7 @@ func (f *filler) object(schemas []*jsonschema.Schema, object map[string]any) {
 		for _, key := range f.facts[s].defaulted {
 			if _, sent := object[key]; !sent && !slices.Contains(f.expanding, s.Properties[key]) {
 				object[key] = f.expand(s.Properties[key])
-				f.filled = true
+				f.filled++
 			}
 		}
 	}

@@ -38,7 +38,7 @@ const defaultMaxDepth = 100
 type Error struct {
 	// Message tells a model what to send instead.
 	Message string
-	// TooLarge reports that the arguments pass [Limits.MaxDepth].
+	// TooLarge reports that the arguments are past a limit.
 	TooLarge bool
 }
 
@@ -88,8 +88,20 @@ func (s *Schema) Arguments(raw []byte, l Limits) ([]byte, error) {
 	defer s.arguments.put(c)
 
 	o := c.outline
-	filled := s.defaults && o.fill(args)
-	failure := c.validate(c.root, args)
+	var failure error
+	check := func() *Error {
+		if s.defaults {
+			filled, refusal := o.fill(args)
+			if changed = changed || filled; refusal != nil {
+				return refusal
+			}
+		}
+		failure = c.validate(c.root, args)
+		return nil
+	}
+	if refusal := check(); refusal != nil {
+		return nil, refusal
+	}
 	if failure != nil && !l.NoRepair {
 		r := repairer{outline: o, maxDepth: l.MaxDepth}
 		if r.value(o.top, args); r.refusal != nil {
@@ -97,8 +109,9 @@ func (s *Schema) Arguments(raw []byte, l Limits) ([]byte, error) {
 		}
 		if r.changed {
 			changed = true
-			filled = s.defaults && o.fill(args)
-			failure = c.validate(c.root, args)
+			if refusal := check(); refusal != nil {
+				return nil, refusal
+			}
 		}
 	}
 	if failure != nil {
@@ -107,7 +120,7 @@ func (s *Schema) Arguments(raw []byte, l Limits) ([]byte, error) {
 	if f := o.miscased(o.top, args); f != nil {
 		return nil, &Error{Message: f.at.label(f.text)}
 	}
-	if changed || filled {
+	if changed {
 		return appendJSON(make([]byte, 0, len(raw)+64), args), nil
 	}
 	return raw, nil

@@ -24,7 +24,7 @@ func Example() {
 	// Once, to review and commit:
 	srv, err := mount.Compose(connectors, nil)
 	check(err)
-	current, err := lock.Record(ctx, srv, connectors)
+	current, err := lock.Record(ctx, srv)
 	check(err)
 	check(current.Write(path))
 

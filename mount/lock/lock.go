@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcp-connectors/mcp-connectors/connector"
 	"github.com/mcp-connectors/mcp-connectors/internal/schema"
 	"github.com/mcp-connectors/mcp-connectors/mount"
 )
@@ -37,10 +36,10 @@ type entry struct {
 // object is a JSON object whose numbers are [encoding/json.Number].
 type object = map[string]any
 
-// Record returns the lock of srv, which must have been composed from connectors
-// and without a lock's Admit. It waits for sources that are starting, and fails
+// Record returns the lock of srv, which must have been composed
+// without a lock's Admit. It waits for sources that are starting, and fails
 // if one is down, since its tools would be recorded as gone.
-func Record(ctx context.Context, srv *mount.Server, connectors []*connector.Connector) (*Lock, error) {
+func Record(ctx context.Context, srv *mount.Server) (*Lock, error) {
 	// Looking before and after catches a source that comes up or goes down in between.
 	before, tools, after := srv.Problems(ctx), srv.Tools(ctx), srv.Problems(ctx)
 	for _, problems := range [][]error{before, after} {
@@ -53,7 +52,7 @@ func Record(ctx context.Context, srv *mount.Server, connectors []*connector.Conn
 	}
 
 	l := &Lock{connectors: map[string]entry{}}
-	for _, c := range connectors {
+	for _, c := range srv.Connectors() {
 		def := c.Definition()
 		l.connectors[def.ID] = entry{
 			Instructions: strings.ToValidUTF8(def.Instructions, "\uFFFD"),
@@ -61,10 +60,7 @@ func Record(ctx context.Context, srv *mount.Server, connectors []*connector.Conn
 		}
 	}
 	for _, tool := range tools {
-		owner, ok := l.connectors[tool.ConnectorID]
-		if !ok {
-			return nil, fmt.Errorf("the server has the connector %q, which is not among those given", tool.ConnectorID)
-		}
+		owner := l.connectors[tool.ConnectorID]
 		var err error
 		if owner.Tools[tool.Name], err = describe(tool); err != nil {
 			return nil, fmt.Errorf("tool %q: %w", tool.Name, err)

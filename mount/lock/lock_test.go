@@ -49,18 +49,18 @@ func books(changes ...change) connector.Definition {
 	return def
 }
 
-func compose(t testing.TB, def connector.Definition, opts mount.Options) (*mount.Server, []*connector.Connector) {
+func compose(t testing.TB, def connector.Definition, opts mount.Options) *mount.Server {
 	opts.Credentials, opts.Logger = credential.Fixed(map[string]string{"books": "token"}), slog.New(slog.DiscardHandler)
 	connectors := []*connector.Connector{connector.MustDefine(def)}
 	srv, err := mount.Compose(connectors, &opts)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, srv.Close()) })
-	return srv, connectors
+	return srv
 }
 
 func record(t testing.TB, def connector.Definition) *lock.Lock {
-	srv, connectors := compose(t, def, mount.Options{})
-	recorded, err := lock.Record(t.Context(), srv, connectors)
+	srv := compose(t, def, mount.Options{})
+	recorded, err := lock.Record(t.Context(), srv)
 	require.NoError(t, err)
 	return recorded
 }
@@ -116,7 +116,7 @@ func TestEveryChangeIsDrift(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			assert.Contains(t, locked.Diff(record(t, books(c.change))), c.diff)
-			srv, _ := compose(t, books(c.change), mount.Options{Admit: locked.Admit})
+			srv := compose(t, books(c.change), mount.Options{Admit: locked.Admit})
 			assert.Equal(t, c.served, strings.Join(names(srv), " "))
 			for _, problem := range srv.Problems(t.Context()) {
 				assert.ErrorIs(t, problem, lock.ErrDrift)
@@ -126,10 +126,10 @@ func TestEveryChangeIsDrift(t *testing.T) {
 }
 
 func TestCallerScopesAreLocked(t *testing.T) {
-	srv, connectors := compose(t, books(), mount.Options{Scopes: map[string]mount.Scopes{"books": {Tools: map[string][]string{"lend": {"staff"}}}}})
-	locked, err := lock.Record(t.Context(), srv, connectors)
+	srv := compose(t, books(), mount.Options{Scopes: map[string]mount.Scopes{"books": {Tools: map[string][]string{"lend": {"staff"}}}}})
+	locked, err := lock.Record(t.Context(), srv)
 	require.NoError(t, err)
-	opened, _ := compose(t, books(), mount.Options{Admit: locked.Admit})
+	opened := compose(t, books(), mount.Options{Admit: locked.Admit})
 	assert.ErrorContains(t, errors.Join(opened.Problems(t.Context())...), `tool "lend": withheld until it is reviewed and locked: its callerScopes changed`)
 }
 
@@ -205,23 +205,21 @@ func (s *source) Close() error                { return nil }
 func (s *source) define(d *connector.Definition) { d.Tools, d.Source = nil, s }
 
 func TestRecordRefusesAnIncompleteServer(t *testing.T) {
-	srv, connectors := compose(t, books(new(source).define), mount.Options{})
-	_, err := lock.Record(t.Context(), srv, connectors)
+	srv := compose(t, books(new(source).define), mount.Options{})
+	_, err := lock.Record(t.Context(), srv)
 	assert.ErrorIs(t, err, mount.ErrSourceDown)
 
-	srv, connectors = compose(t, books(), mount.Options{Admit: new(lock.Lock).Admit})
-	_, err = lock.Record(t.Context(), srv, connectors)
+	srv = compose(t, books(), mount.Options{Admit: new(lock.Lock).Admit})
+	_, err = lock.Record(t.Context(), srv)
 	assert.ErrorIs(t, err, lock.ErrDrift)
 
-	srv, _ = compose(t, books(), mount.Options{})
-	_, err = lock.Record(t.Context(), srv, nil)
-	assert.ErrorContains(t, err, "not among those given")
+	srv = compose(t, books(), mount.Options{})
 }
 
 func TestChangeWhileServing(t *testing.T) {
 	upstream := new(source)
 	upstream.tools.Store(new(books().Tools))
-	srv, _ := compose(t, books(upstream.define), mount.Options{Admit: record(t, books()).Admit})
+	srv := compose(t, books(upstream.define), mount.Options{Admit: record(t, books()).Admit})
 	require.Equal(t, []string{"count", "lend"}, names(srv))
 	offer := func(def connector.Definition, want int) {
 		upstream.tools.Store(&def.Tools)

@@ -58,6 +58,9 @@ func (e *Engine) Handle(ctx context.Context, m *Message) (reply []byte, admitted
 	if e.vouch(m) {
 		return nil, true
 	}
+	if reply := m.refusal(); reply != nil {
+		return reply, false
+	}
 	response := e.core.HandleMessage(context.WithValue(ctx, admission{}, &admitted), m.Raw)
 	if admitted || response == nil {
 		return nil, admitted
@@ -74,6 +77,12 @@ func (e *Engine) Handle(ctx context.Context, m *Message) (reply []byte, admitted
 func (e *Engine) HandleHTTP(w http.ResponseWriter, r *http.Request, m *Message) (admitted bool) {
 	if e.vouch(m) && plainHeaders(r.Header, m) {
 		return true
+	}
+	if reply := m.refusal(); reply != nil {
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(http.StatusBadRequest)
+		_, _ = w.Write(reply) // There is nobody left to tell.
+		return false
 	}
 	filter := &unlessAdmitted{ResponseWriter: w}
 	r = r.Clone(context.WithValue(r.Context(), admission{}, &filter.admitted))

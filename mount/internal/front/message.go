@@ -8,6 +8,7 @@ package front
 
 import (
 	"bytes"
+	"cmp"
 	"sync"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -42,6 +43,8 @@ type Message struct {
 
 	// plain says that the message has only known members, each once and of the right kind.
 	plain bool
+	// damage is why Raw could not be read to its end.
+	damage error
 }
 
 // Modern reports whether the message is of revision 2026-07-28 or later.
@@ -154,7 +157,7 @@ func (r *reader) object(read func(name []byte) uint) {
 	}
 	_, _ = r.tokens.ReadToken() // It was just peeked at.
 	var seen uint32
-	for r.tokens.PeekKind() == '"' {
+	for r.damage == nil && r.tokens.PeekKind() == '"' {
 		name := r.value()
 		if name == nil {
 			return
@@ -168,8 +171,8 @@ func (r *reader) object(read func(name []byte) uint) {
 		}
 		seen |= 1 << member
 	}
-	if end, err := r.tokens.ReadToken(); err != nil || end.Kind() != '}' {
-		r.plain = false
+	if _, err := r.tokens.ReadToken(); err != nil {
+		r.plain, r.damage = false, cmp.Or(r.damage, err)
 	}
 }
 
@@ -177,7 +180,7 @@ func (r *reader) object(read func(name []byte) uint) {
 func (r *reader) value() []byte {
 	value, err := r.tokens.ReadValue()
 	if err != nil {
-		r.plain = false
+		r.plain, r.damage = false, cmp.Or(r.damage, err)
 		return nil
 	}
 	end := int(r.tokens.InputOffset())

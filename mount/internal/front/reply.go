@@ -2,7 +2,6 @@ package front
 
 import (
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -74,9 +73,9 @@ func (m *Message) readAnswers(inputResponses []byte) {
 	}
 }
 
-// AppendResult appends the reply to a tools/call. checked says that the
-// structured content is known to be compact JSON.
-func (e *Engine) AppendResult(dst []byte, m *Message, result *connector.Result, checked bool) (_ []byte, err error) {
+// AppendResult appends the reply to a tools/call. Package connector has checked
+// that the structured content is compact JSON.
+func (e *Engine) AppendResult(dst []byte, m *Message, result *connector.Result) (_ []byte, err error) {
 	dst = append(openResult(dst, m), `"content":[`...)
 	for i, block := range result.Content {
 		if i > 0 {
@@ -88,11 +87,7 @@ func (e *Engine) AppendResult(dst []byte, m *Message, result *connector.Result, 
 	}
 	dst = append(dst, ']')
 	if len(result.Structured) > 0 {
-		if dst = append(dst, `,"structuredContent":`...); checked {
-			dst = append(dst, result.Structured...)
-		} else if dst, err = jsontext.AppendFormat(dst, result.Structured); err != nil {
-			return nil, err
-		}
+		dst = append(append(dst, `,"structuredContent":`...), result.Structured...)
 	}
 	if result.IsError {
 		dst = append(dst, `,"isError":true`...)
@@ -159,7 +154,7 @@ func appendContent(dst []byte, block connector.Content) ([]byte, error) {
 	case connector.RawContent:
 		return jsontext.AppendFormat(dst, block)
 	default:
-		return nil, errors.New("a content block is nil or a pointer; use a value such as connector.Image{...}")
+		return nil, fmt.Errorf("a %T is not a kind of content", block)
 	}
 	return append(dst, '}'), nil
 }

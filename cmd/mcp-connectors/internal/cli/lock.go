@@ -29,7 +29,7 @@ From then on serve withholds a new or changed tool, and check fails on any drift
 				if err := h.Start(ctx, host.Review); err != nil {
 					return err
 				}
-				current, err := lock.Record(ctx, h.Server, h.Connectors)
+				current, err := lock.Record(ctx, h.Server)
 				if err != nil {
 					return failed(fmt.Errorf("%w\nNothing was written. `%s` gives the fix", err, h.Command("check")))
 				}

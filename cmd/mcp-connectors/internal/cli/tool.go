@@ -38,11 +38,11 @@ func explainAbsence(ctx context.Context, h *host.Host, name string) error {
 	id, own, _ := strings.Cut(name, "_")
 	for _, problem := range h.Server.Problems(ctx) {
 		text := visible.Line(problem.Error())
-		switch {
-		case !strings.HasPrefix(text, fmt.Sprintf("connector %q", id)):
+		switch about, _ := errors.AsType[*connector.Problem](problem); {
+		case about == nil || about.ConnectorID != id:
 		case errors.Is(problem, mount.ErrSourceDown):
 			return exitError{exitTemporary, fmt.Errorf("%s: %s%s", connector.Unavailable, text, credentialAdvice(ctx, h, id))}
-		case strings.Contains(text, fmt.Sprintf("tool %q", own)):
+		case about.Tool == own:
 			return fmt.Errorf("%s: %s", connector.ToolUnavailable, text)
 		}
 	}

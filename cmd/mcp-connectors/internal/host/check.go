@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -141,22 +140,24 @@ func (h *Host) CheckCredential(ctx context.Context, id string) []Finding {
 	return fail(err.Error(), "see that the token endpoint is up, and accepts this client and its secret")
 }
 
-var toolProblem = regexp.MustCompile(`^tool "([^"]*)"(: bind)?`)
-
 // checkTools picks a connector's own from the server's problems. A tool that is
 // left out is only a note, unless the file asks for it or is the cause.
 func checkTools(entry *config.Connector, problems []error) (findings []Finding) {
-	for _, problem := range problems {
-		text, own := strings.CutPrefix(problem.Error(), fmt.Sprintf("connector %q", entry.MountedID()))
-		found := Finding{Fail, entry.MountedID(), strings.TrimLeft(text, ": "), ""}
-		switch tool := toolProblem.FindStringSubmatch(found.Text); {
-		case !own:
+	for _, err := range problems {
+		problem, ok := errors.AsType[*connector.Problem](err)
+		if !ok || problem.ConnectorID != entry.MountedID() {
 			continue
+		}
+		found := Finding{Fail, problem.ConnectorID, problem.Err.Error(), ""}
+		if problem.Tool != "" {
+			found.Text = fmt.Sprintf("tool %q: %s", problem.Tool, found.Text)
+		}
+		switch {
 		case errors.Is(problem, mount.ErrSourceDown) && entry.URL != "":
 			found.Fix = "see that the server is up, that url is its MCP endpoint, and that it has the credential it wants"
 		case errors.Is(problem, mount.ErrSourceDown):
 			found.Fix = "see that the command runs by hand in " + cmp.Or(entry.Dir, "the file's folder") + "; if it is only slow, raise startTimeout"
-		case tool != nil && tool[2] == "" && !slices.Contains(entry.Tools, tool[1]):
+		case !problem.Misfit && !slices.Contains(entry.Tools, problem.Tool):
 			found.Status, found.Text = Note, "withheld: "+found.Text
 		default:
 			found.Fix = fmt.Sprintf("make the connector on line %d agree with the server's tools", entry.Line)
@@ -174,7 +175,7 @@ func (h *Host) checkLock(ctx context.Context) Finding {
 	case locked == nil:
 		return Finding{Note, "lock", "there is none, so whatever the connectors offer is served", "run `" + h.Command("lock") + "`"}
 	}
-	current, err := lock.Record(ctx, h.Server, h.Connectors)
+	current, err := lock.Record(ctx, h.Server)
 	if err != nil {
 		return Finding{Fail, "lock", "it cannot be compared until every upstream is up", ""}
 	}
