@@ -29,7 +29,7 @@ func receiver(t reflect.Type) any {
 // withMethods describes a type as its own JSONSchema methods ask.
 func (b *builder) withMethods(t reflect.Type) *jsonschema.Schema {
 	var s *jsonschema.Schema
-	methods := receiver(t)
+	methods, omitted := receiver(t), b.omitted
 	switch m := methods.(type) {
 	case schemaAliaser:
 		s = b.agreed(t, nonNull(b.schema(reflect.TypeOf(m.JSONSchemaAlias()))))
@@ -54,7 +54,7 @@ func (b *builder) withMethods(t reflect.Type) *jsonschema.Schema {
 	if s == nil {
 		s = b.byEncoding(t)
 	}
-	if m, ok := methods.(schemaExtender); ok {
+	if m, ok := methods.(schemaExtender); ok && b.omitted == omitted { // it may look for any field
 		m.JSONSchemaExtend(s)
 		s = b.adopt(s, s.Definitions, 0)
 	}
@@ -76,7 +76,7 @@ func (b *builder) agreed(t reflect.Type, own *jsonschema.Schema) *jsonschema.Sch
 	if own.Type != "" && actual.Type != "" && own.Type != actual.Type && (!isNumeric(own) || !isNumeric(actual)) {
 		b.refuse("the schema of %v says %s, but it is encoded as %s: correct the schema, or add text or JSON methods", t, own.Type, actual.Type)
 	}
-	if actual.Properties == nil || own.Properties == nil {
+	if actual.Properties == nil || own.Properties == nil || actual.AdditionalProperties == jsonschema.TrueSchema {
 		return own
 	}
 	for name := range own.Properties.KeysFromOldest() {

@@ -17,11 +17,13 @@ const maxNodes = 20_000
 
 // builder walks one type. Each schema that it returns is new, for the caller to change.
 type builder struct {
-	input bool
+	input  bool
+	detail detail // what is left of it
 
-	path  []field        // the fields that lead to the current type
-	open  []reflect.Type // the named types that enclose it
-	nodes int
+	path    []field        // the fields that lead to the current type
+	open    []reflect.Type // the named types that enclose it
+	nodes   int
+	omitted int // parts that are left undescribed
 
 	defNames map[reflect.Type]string // recursive types
 	defs     jsonschema.Definitions
@@ -57,8 +59,11 @@ func (b *builder) refuse(format string, args ...any) *jsonschema.Schema {
 
 // grow counts one more part of the schema, and reports whether the walk may go on.
 func (b *builder) grow() bool {
-	if b.nodes++; b.nodes == maxNodes {
+	if b.nodes++; b.nodes == maxNodes && b.input {
 		b.refuse("the schema has more than %d parts: use a smaller type", maxNodes)
+	}
+	if b.nodes >= maxNodes {
+		b.omitted++
 	}
 	return b.nodes < maxNodes
 }
@@ -77,7 +82,8 @@ func (b *builder) schema(t reflect.Type) *jsonschema.Schema {
 		}
 		return orNull(b.schema(elem))
 	}
-	if t.PkgPath() == "" { // predeclared or unnamed, so it cannot refer to itself
+	// A type with no name cannot refer to itself, and a limit on depth ends a struct that does.
+	if t.PkgPath() == "" || b.detail.depth > 0 && t.Kind() == reflect.Struct {
 		return b.withMethods(t)
 	}
 	if slices.Contains(b.open, t) {
@@ -147,7 +153,7 @@ func (b *builder) byKind(t reflect.Type) *jsonschema.Schema {
 		if b.input && t.NumMethod() > 0 {
 			return b.refuse("JSON cannot be decoded into the interface %v: use a concrete type, or any", t)
 		}
-		if t == reflect.TypeFor[error]() {
+		if t == reflect.TypeFor[error]() && len(b.path) == 0 {
 			return b.refuse("an error has no JSON form: return it as the handler's error, or use a string")
 		}
 		return anyValue()
@@ -189,6 +195,7 @@ func (b *builder) dictionary(t reflect.Type) *jsonschema.Schema {
 	case b.nodes >= maxNodes:
 	case isInteger(t.Key()) && b.encoding(t.Key()) == byKind:
 		s.PropertyNames = quoted(t.Key())
+	case !b.input && t.Key().Kind() == reflect.String && b.encoding(t.Key()) == byJSON:
 	case key.Type != "string" || t.Key().Kind() == reflect.Pointer:
 		b.refuse("%v cannot be the key of a JSON object: use a string, an integer or a type with text methods", t.Key())
 	case !reflect.DeepEqual(key, &jsonschema.Schema{Type: "string"}):
@@ -197,12 +204,14 @@ func (b *builder) dictionary(t reflect.Type) *jsonschema.Schema {
 	return s
 }
 
-// quoted describes a number or boolean that is written inside a string. It is
+// quoted describes a number, boolean or string that is written inside a string. It is
 // nil for any other type.
 func quoted(t reflect.Type) *jsonschema.Schema {
 	switch {
 	case t.Kind() == reflect.Bool:
 		return &jsonschema.Schema{Type: "string", Pattern: `^(true|false)$`}
+	case t.Kind() == reflect.String:
+		return &jsonschema.Schema{Type: "string", Pattern: `^"([^"\\]|\\.)*"$`}
 	case t.Kind() == reflect.Float32, t.Kind() == reflect.Float64:
 		return &jsonschema.Schema{Type: "string", Pattern: `^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?$`}
 	case !isInteger(t):

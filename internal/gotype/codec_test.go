@@ -89,6 +89,25 @@ func TestDefaultsReachTheHandler(t *testing.T) {
 	assert.Equal(t, search{30 * time.Second, 7000000000000000003, Paging{Limit: 20}, nil, []Paging{{Limit: 20}, {}}}, in)
 }
 
+func TestEmptyTextIsAbsentWhereTheSchemaRefusesIt(t *testing.T) {
+	type arguments struct {
+		Wait time.Duration  `json:"wait" jsonschema:"default=30s"`
+		Idle *time.Duration `json:"idle"`
+		ID   *uuid.UUID     `json:"id"`
+		Host netip.Addr     `json:"host,omitzero"`
+		Note *string        `json:"note" jsonschema:"pattern=^[a-z]*$"`
+	}
+	in, err := call[arguments](t, `{"wait":"","idle":"","id":"","host":"","note":""}`)
+	require.NoError(t, err)
+	assert.Equal(t, arguments{Wait: 30 * time.Second, Note: new("")}, in)
+	_, err = call[struct{ Wait time.Duration }](t, `{"Wait":""}`)
+	assert.ErrorContains(t, err, "Wait")
+	_, err = call[struct {
+		Title *string `jsonschema:"pattern=\\S"`
+	}](t, `{"Title":""}`)
+	assert.ErrorContains(t, err, "Title", "free text is never taken as absent")
+}
+
 func TestSchemaRefusesWhatTheTypeCannotHold(t *testing.T) {
 	type arguments struct {
 		Small uint8         `json:"small,omitempty"`
@@ -137,10 +156,15 @@ func TestFieldErrors(t *testing.T) {
 		{of[map[string]int64](), `{"` + long + `":1e30}`, "v." + clipped + ": " + int64s},
 		{of[map[netip.Addr]int](), `{"::1":1,"0::1":2}`, "v.0::1: this key means the same as an earlier one"},
 	} {
-		err := gotype.Decode([]byte(`{"v":`+c.sent+`}`), reflect.New(holder(c.typ, "")).Interface())
-		var bad *gotype.FieldError
-		if assert.ErrorAs(t, err, &bad, "%v", c.typ) {
-			assert.Equal(t, c.want, bad.Error())
+		problem := func(tag string) string {
+			var bad *gotype.FieldError
+			require.ErrorAs(t, gotype.Decode([]byte(`{"v":`+c.sent+`}`), reflect.New(holder(c.typ, tag)).Interface()), &bad, "%v", c.typ)
+			return bad.Error()
+		}
+		assert.Equal(t, c.want, problem(""))
+		// A struct that only encoding/json accepts says less about keys.
+		if lenient := problem(`json:"v,"`); !strings.Contains(c.want, "this key") {
+			assert.Equal(t, strings.Replace(c.want, "bad key: ", "", 1), lenient)
 		}
 	}
 }

@@ -50,6 +50,11 @@ func decode(data []byte, into any, more ...json.Options) error {
 		target.Elem().SetZero()
 		err = unmarshal(needReflect)
 	}
+	// So do the structs that only encoding/json accepts.
+	if bad, ok := errors.AsType[*json.SemanticError](err); ok && bad.JSONKind == jsontext.KindBeginObject && isPlainStruct(bad.GoType) {
+		target.Elem().SetZero()
+		err = json.Unmarshal(data, into, likeV1, anyStruct, json.JoinOptions(more...), json.WithUnmarshalers(json.UnmarshalFromFunc(readLeaf)))
+	}
 	return explain(err, data)
 }
 
@@ -72,6 +77,28 @@ var (
 
 func hasRareSpellings(t reflect.Type) bool {
 	return t != nil && (isInteger(t) && !decodesItself(t) || t == reflect.TypeFor[time.Time]())
+}
+
+func isPlainStruct(t reflect.Type) bool {
+	_, known := knownTypes[t]
+	return t != nil && t.Kind() == reflect.Struct && !known && !decodesItself(t)
+}
+
+// readLeaf decodes a value apart from the struct that holds it, so that under
+// anyStruct it has its usual spellings, and an error still says where it is.
+func readLeaf(dec *jsontext.Decoder, into any) error {
+	t := reflect.TypeOf(into).Elem()
+	if _, known := knownTypes[t]; !known && !decodesItself(t) && t.Kind() != reflect.Interface && dec.PeekKind() != jsontext.KindNumber {
+		return errors.ErrUnsupported
+	}
+	raw, err := dec.ReadValue()
+	if err == nil {
+		err = Decode(raw, into)
+	}
+	if bad, ok := errors.AsType[*FieldError](err); ok {
+		return newFieldError(dec.StackPointer(), bad.Problem)
+	}
+	return err
 }
 
 // reader decodes a T from the text of one kind of token.

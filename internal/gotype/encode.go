@@ -41,7 +41,11 @@ var likeV1 = json.JoinOptions(
 )
 
 var (
-	encodePlain  = json.JoinOptions(likeV1, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	// anyStruct accepts the structs and tags that encoding/json does. It also
+	// makes errors less exact and decoding slower.
+	anyStruct = jsonv1.ReportErrorsWithLegacySemantics(true)
+
+	encodePlain  = json.JoinOptions(likeV1, anyStruct, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	encodeExtras = json.JoinOptions(encodePlain, json.WithMarshalers(extraMarshalers))
 
 	extraMarshalers = json.JoinMarshalers(
@@ -60,6 +64,9 @@ func writeNumber(enc *jsontext.Encoder, n *stdjson.Number) error {
 	value := jsontext.Value(append(enc.AvailableBuffer(), cmp.Or(*n, "0")...))
 	if value.Kind() != jsontext.KindNumber {
 		return errors.New("a json.Number does not hold a number")
+	}
+	if quote, _ := json.GetOption(enc.Options(), json.StringifyNumbers); quote { // the string option
+		return enc.WriteToken(jsontext.String(string(value)))
 	}
 	return enc.WriteValue(value)
 }

@@ -2,6 +2,7 @@ package gotype
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
 // FieldError is an argument that passed the schema but that its field cannot hold.
@@ -39,6 +41,13 @@ func explain(err error, data []byte) error {
 	if bad, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(bad.Err, jsontext.ErrDuplicateName) {
 		return newFieldError(bad.JSONPointer, "this key means the same as an earlier one")
 	}
+	// These two take the place of the others under anyStruct.
+	if bad, ok := errors.AsType[*jsonv1.SyntaxError](err); ok {
+		return &FieldError{Problem: bad.Error()}
+	}
+	if bad, ok := errors.AsType[*jsonv1.UnmarshalTypeError](err); ok && bad.Type != nil {
+		return newFieldError(jsontext.Pointer("/"+strings.ReplaceAll(bad.Field, ".", "/")), "expected "+cmp.Or(accepts(bad.Type), "another value"))
+	}
 	bad, ok := errors.AsType[*json.SemanticError](err)
 	if !ok || bad.GoType == nil {
 		return err
@@ -66,7 +75,7 @@ func accepts(t reflect.Type) string {
 		return known.accepts
 	}
 	switch kind := t.Kind(); {
-	case t.Name() == "UUID" && kind == reflect.Array && t.Size() == 16:
+	case isUUID(t):
 		return "a UUID such as 123e4567-e89b-12d3-a456-426614174000"
 	case decodesItself(t):
 		return ""

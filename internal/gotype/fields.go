@@ -4,8 +4,6 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/invopop/jsonschema"
 )
@@ -13,10 +11,11 @@ import (
 // field is a struct field as the codec sees it.
 type field struct {
 	reflect.StructField
-	name      string // in JSON
-	named     bool   // the name comes from a tag
-	omittable bool   // omitempty or omitzero
-	quoted    bool   // the string option
+	name               string // in JSON
+	named              bool   // the name comes from a tag
+	omittable          bool   // omitempty or omitzero
+	quoted             bool   // the string option
+	required, nullable bool   // as a tag says
 
 	owner      reflect.Type // the struct that declares it
 	depth      int          // of embedding
@@ -30,7 +29,13 @@ func (b *builder) object(t reflect.Type) *jsonschema.Schema {
 	fields := b.fields([]reflect.Type{t}, false)
 	for i, f := range fields {
 		b.path = append(b.path, f)
-		if b.dominates(fields, i) && !b.hidden(f) {
+		switch dominant, tied := b.dominates(fields, i); {
+		case tied: // the encoder drops most such fields, but not all
+			s.AdditionalProperties = jsonschema.TrueSchema
+		case !dominant || b.hidden(f):
+		case !b.affords():
+			s.AdditionalProperties = jsonschema.TrueSchema
+		default:
 			b.checkName(f.name)
 			property, required := b.property(f)
 			if describer != nil && property.Description == "" {
@@ -42,6 +47,9 @@ func (b *builder) object(t reflect.Type) *jsonschema.Schema {
 			}
 		}
 		b.path = b.path[:len(b.path)-1]
+	}
+	if s.Properties.Len() == 0 && s.AdditionalProperties == jsonschema.TrueSchema {
+		s.Properties = nil
 	}
 	return s
 }
@@ -60,15 +68,16 @@ func (b *builder) fields(chain []reflect.Type, viaPointer bool) []field {
 		if err := checkStructTag(sf.Tag); err != nil {
 			b.refuse("%w", err)
 		}
-		switch {
+		elem, _ := indirect(sf.Type)
+		switch embedsStruct := sf.Anonymous && elem.Kind() == reflect.Struct; {
 		case tag == "-":
-		case !sf.IsExported() && !sf.Anonymous:
-			if tagged || hasSchemaTag(sf) {
+		case embedsStruct && (tag == "" || tag[0] == ','):
+			fields = append(fields, b.promoted(f, chain)...)
+		case !sf.IsExported() && !embedsStruct:
+			if tagged && b.input || hasSchemaTag(sf) {
 				b.refuse("it has a tag but is not exported: start its name with a capital")
 			}
-		case sf.Anonymous && (tag == "" || tag[0] == ','):
-			fields = append(fields, b.promoted(f, chain)...)
-		case !sf.IsExported():
+		case !sf.IsExported() && (b.input || implements(elem, codecMethods)):
 			b.refuse("an embedded type with a JSON name must be exported: make it a named field")
 		default:
 			b.readJSONTag(&f, tag)
@@ -76,7 +85,8 @@ func (b *builder) fields(chain []reflect.Type, viaPointer bool) []field {
 		}
 		b.path = b.path[:len(b.path)-1]
 	}
-	if empty {
+	// Such a struct may be embedded for its methods, or be {} in a larger result.
+	if empty && len(chain) == 1 && (b.input || len(b.path) == 0) {
 		b.refuse(`%v has no exported fields, so its value would be lost: export them, give it text methods, or tag the field json:"-"`, t)
 	}
 	return fields
@@ -86,13 +96,13 @@ func hasSchemaTag(f reflect.StructField) bool {
 	return f.Tag.Get(keywordsTag) != "" || f.Tag.Get(descriptionTag) != "" || f.Tag.Get(extrasTag) != ""
 }
 
-// promoted lists the fields of an embedded type that has no JSON name.
+// promoted lists the fields of an embedded struct that has no JSON name.
 func (b *builder) promoted(f field, chain []reflect.Type) []field {
 	t, pointers := indirect(f.Type)
-	switch tag := f.Tag.Get("json"); {
-	case t.Kind() != reflect.Struct || implements(t, codecMethods) || b.encoding(t) != byKind:
+	switch {
+	case b.input && b.encoding(t) != byKind:
 		b.refuse("the embedded %v is not a plain struct, so it has no fields to promote: make it a named field", t)
-	case tag != "" && tag != ",inline" && tag != ",embed" || hasSchemaTag(f.StructField):
+	case hasSchemaTag(f.StructField):
 		b.refuse("an embedded struct is no property, so its tags mean nothing: move them to its fields, or give it a JSON name")
 	case b.input && pointers > 0 && !f.IsExported():
 		b.refuse("an embedded pointer to an unexported type cannot be set: embed the struct itself")
@@ -102,51 +112,29 @@ func (b *builder) promoted(f field, chain []reflect.Type) []field {
 	return nil
 }
 
-func (b *builder) readJSONTag(f *field, tag string) {
-	parts := strings.Split(tag, ",")
-	if name := parts[0]; name == "-" {
-		b.refuse(`json:%q names the property "-": write json:"-" to leave the field out`, tag)
-	} else if strings.ContainsAny(name, "\\'\"`") || !utf8.ValidString(name) {
-		b.refuse("the JSON name %q cannot be encoded: remove its quotes and backslashes", name)
-	} else if name != "" {
-		f.name, f.named = name, true
-	}
-	for i, option := range parts[1:] {
-		switch {
-		case slices.Contains(parts[1:i+1], option):
-			b.refuse("the json option %q is repeated: keep one", option)
-		case option == "omitempty", option == "omitzero":
-			f.omittable = true
-		case option == "string":
-			f.quoted = true
-		default:
-			b.refuse("unknown json option %q: the options are omitempty, omitzero and string", option)
-		}
-	}
-}
-
 // dominates reports whether fields[i] is the one that has its JSON name: the
-// least deeply embedded, and of those the one that a tag names.
-func (b *builder) dominates(fields []field, i int) bool {
+// least deeply embedded, and of those the one that a tag names. If that
+// leaves several, they are tied.
+func (b *builder) dominates(fields []field, i int) (dominant, tied bool) {
 	f := fields[i]
 	tie := -1
 	for j, other := range fields {
 		switch {
 		case j == i || other.name != f.name:
-		case other.owner == f.owner && other.depth == f.depth && other.Name != f.Name:
+		case b.input && other.owner == f.owner && other.depth == f.depth && other.Name != f.Name:
 			b.refuse("the field %s has the same JSON name: rename one", other.Name)
-			return false
+			return false, false
 		case other.depth > f.depth:
 		case other.depth < f.depth, other.named && !f.named:
-			return false
+			return false, false
 		case other.named == f.named:
 			tie = j
 		}
 	}
-	if tie > i {
+	if b.input && tie > i {
 		b.refuse("%v and %v both promote this JSON name, so neither would be encoded: rename one, or declare the field in the outer struct", f.owner, fields[tie].owner)
 	}
-	return tie < 0
+	return tie < 0, tie >= 0
 }
 
 // hidden reports whether an argument is tagged jsonschema:"-", and so can never be sent.

@@ -39,7 +39,8 @@ func Input(t reflect.Type) (*Schema, error) { return describe(subject{t, true}) 
 
 // Output returns the schema of a result that is a struct, or a pointer to one,
 // and encodes as an object. For any other type that can be encoded it returns
-// nil, nil. The error joins every problem with the type.
+// nil, nil. The deeper parts of a large type are described loosely (budget.go).
+// The error joins every problem with the type.
 func Output(t reflect.Type) (*Schema, error) { return describe(subject{t, false}) }
 
 // subject is a type, and the direction in which its values travel.
@@ -62,7 +63,11 @@ func describe(s subject) (*Schema, error) {
 				d.err = fmt.Errorf("describing %v panicked: %v; JSONSchema methods are called on a zero value", s.typ, cause)
 			}
 		}()
-		d.schema, d.err = (&builder{input: s.input}).root(s.typ)
+		if s.input {
+			d.schema, d.err = (&builder{input: true}).root(s.typ)
+		} else {
+			d.schema, d.err = describeOutput(s.typ)
+		}
 		return d
 	})
 	return d.schema, d.err
@@ -81,6 +86,9 @@ func (b *builder) root(t reflect.Type) (*Schema, error) {
 	if b.input && (s.OneOf != nil || s.AllOf != nil || s.Not != nil || s.Enum != nil || s.AnyOf != nil && !isAnyValue(s)) {
 		b.refuse("model APIs reject oneOf, anyOf, allOf, not and enum at the top of the arguments: move the choice into a field")
 	}
+	if last := len(b.problems) - 1; last >= 0 && !b.input {
+		b.problems[last] = fmt.Errorf("%w (if the type is not yours to change, return it as any, which has no output schema)", b.problems[last])
+	}
 	switch {
 	case len(b.problems) > 0:
 		return nil, errors.Join(b.problems...)
@@ -88,6 +96,8 @@ func (b *builder) root(t reflect.Type) (*Schema, error) {
 		return nil, notObject(t)
 	case !b.input && (s.Type != "object" || t.Kind() != reflect.Struct):
 		return nil, nil
+	case b.nodes >= maxNodes:
+		return nil, errTooLarge
 	}
 	if s.Properties == nil {
 		s.Properties = jsonschema.NewProperties() // OpenAI requires the keyword

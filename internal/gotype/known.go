@@ -74,3 +74,8 @@ func bigNumber(otherEnding string) func(bool) *jsonschema.Schema {
 }
 
 func rawValue(bool) *jsonschema.Schema { return anyValue() }
+
+// isUUID recognises the type that each of the common UUID packages declares.
+func isUUID(t reflect.Type) bool {
+	return t.Name() == "UUID" && t.Kind() == reflect.Array && t.Size() == 16
+}

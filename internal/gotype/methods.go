@@ -81,7 +81,11 @@ func (b *builder) byEncoding(t reflect.Type) *jsonschema.Schema {
 	case byText:
 		b.refusePromotion(t)
 		b.constrained = b.constrained || implements(t, jsonEncoders)
-		return reflected[string]()
+		s := reflected[string]()
+		if b.input && isUUID(t) {
+			s.Format = "uuid"
+		}
+		return s
 	case byJSON:
 		b.refusePromotion(t)
 		s := anyValue()
@@ -108,10 +112,10 @@ func (b *builder) refuseUntyped() {
 	}
 }
 
-// refusePromotion catches struct{time.Time; Note string}, which encodes as the time alone.
+// refusePromotion catches the argument struct{time.Time; Note string}, which decodes as the time alone.
 func (b *builder) refusePromotion(t reflect.Type) {
 	for _, embedded := range embeddedBesideOthers(t) {
-		if b.encoding(embedded) != byKind {
+		if b.input && b.encoding(embedded) != byKind {
 			b.refuse("%v takes the JSON methods of its embedded %v, which lose its other fields: make that a named field, or add a JSONSchema method if the methods are its own", t, embedded)
 		}
 	}

@@ -18,8 +18,8 @@ type property struct {
 	leaf     *jsonschema.Schema
 	leafType reflect.Type
 
-	required, optional, nullable bool // as the tag says
-	enum, defaults, examples     []string
+	optional                 bool // as the tag says
+	enum, defaults, examples []string
 }
 
 func (b *builder) property(f field) (_ *jsonschema.Schema, required bool) {
@@ -30,10 +30,14 @@ func (b *builder) property(f field) (_ *jsonschema.Schema, required bool) {
 		encoded = t // nil is left out, so it is never null
 	}
 	s := b.schema(encoded)
-	p := property{field: f, whole: nonNull(s), nullable: nonNull(s) != s}
+	p := property{field: f, whole: nonNull(s)}
+	p.nullable = p.nullable || p.whole != s
 	if f.quoted {
 		if p.whole = quoted(t); p.whole == nil || pointers > 1 || b.encoding(t) != byKind || !reflect.DeepEqual(nonNull(s), b.byKind(t)) {
-			p.whole = b.refuse("the json option string fits only a plain number or bool, not %v: remove it", f.Type)
+			p.whole = anyValue() // the encoder may or may not heed it
+			if b.input {
+				b.refuse("the json option string fits only a plain number, bool or string, not %v: remove it", f.Type)
+			}
 		}
 	}
 	typeIsSound := len(b.problems) == problems && b.nodes < maxNodes
@@ -71,7 +75,12 @@ func (b *builder) property(f field) (_ *jsonschema.Schema, required bool) {
 
 // keywords returns the well-formed keywords of a field, those that set its type first.
 func (b *builder) keywords(f field) []keyword {
-	parsed, err := parseKeywords(f.Tag.Get(keywordsTag))
+	tag := f.Tag.Get(keywordsTag)
+	if first, _, _ := strings.Cut(tag, ","); strings.Contains(strings.TrimSpace(first), " ") && !strings.Contains(first, "=") {
+		b.refuse("the %s tag holds keywords, not prose: write %s:%q", keywordsTag, descriptionTag, tag)
+		return nil
+	}
+	parsed, err := parseKeywords(tag)
 	if err != nil {
 		b.refuse("%w", err)
 	}

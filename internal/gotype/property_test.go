@@ -67,7 +67,7 @@ var leaves = []shape{
 	leaf([]time.Duration{0, 1, 1500, math.MinInt64}, `"90s" "-1.5h30µs" "0" "30" 30`, "default=30s"),
 	leaf([]url.URL{{}, {Path: "a b"}, {Scheme: "https", Host: "example.com"}}, `"https://example.com/a?b=1#c" "mailto:a@example.com" "a/b"`),
 	leaf([][]byte{nil, {0xff}}, `"" "`+base64.StdEncoding.EncodeToString([]byte{0xff})+`" [1]`),
-	leaf([]uuid.UUID{{}, uuid.Max}, `"123e4567-e89b-12d3-a456-426614174000" "1"`, closingTags[of[uuid.UUID]()]),
+	leaf([]uuid.UUID{{}, uuid.Max}, `"123e4567-e89b-12d3-a456-426614174000" "1"`),
 	leaf([]netip.Addr{{}, netip.IPv6Loopback()}, `"::1" "192.0.2.1" 1`),
 	leaf([]color{0, 1}, `"red" "green" "blue"`, closingTags[of[color]()]),
 	leaf([]slog.Level{slog.LevelWarn, 3}, `"WARN" "info+2" 4`, closingTags[of[slog.Level]()]),
@@ -80,7 +80,6 @@ var leaves = []shape{
 
 // closingTags say what the methods of these types accept, which no schema can work out.
 var closingTags = map[reflect.Type]string{
-	of[uuid.UUID]():  "format=uuid",
 	of[color]():      "enum=red,enum=green,default=green",
 	of[slog.Level](): "enum=WARN,enum=info+2",
 }
@@ -186,7 +185,7 @@ func drawStruct(t *rapid.T, depth int) shape {
 	var shapes []shape
 	for i := range pick(t, 2, 1, 3, 0) {
 		f, s := reflect.StructField{Name: fmt.Sprint("F", i)}, drawShape(t, depth)
-		options, tag := pick(t, "", ",omitempty", ",omitzero"), pick(t, append([]string{"", "nullable"}, s.tags...)...)
+		options, tag := pick(t, "", ",omitempty", ",omitzero", ","), pick(t, append([]string{"", "nullable"}, s.tags...)...)
 		if closing, isOpen := closingTags[innermost(s.typ)]; isOpen {
 			if tag = closing; !slices.Contains(s.tags, closing) {
 				continue // a tag cannot reach it

@@ -82,7 +82,6 @@ func TestTypesMapAlikeInBothDirections(t *testing.T) {
 		of[*any]():              anyJSON,
 		of[json.RawMessage]():   anyJSON,
 		of[[]json.RawMessage](): `{"type":"array","items":` + anyJSON + `}`,
-		of[uuid.UUID]():         text,
 		of[netip.Addr]():        text,
 		of[net.IP]():            text,
 		of[color]():             text,
@@ -119,6 +118,8 @@ func TestOptionalAndNull(t *testing.T) {
 		{of[*int](), `json:"v,omitempty"`, integer, integer, false, false},
 		{of[**int](), `json:"v,omitempty"`, integer, nullable, false, false},
 		{of[[]*int](), `json:"v,omitempty"`, `{"type":"array","items":` + integer + `}`, `{"type":"array","items":` + nullable + `}`, false, false},
+		{of[*int](), `json:"v,required,nullable"`, nullable, nullable, true, false},
+		{of[uuid.UUID](), ``, `{"type":"string","format":"uuid"}`, `{"type":"string"}`, true, true},
 		{of[url.URL](), ``, `{"type":"string","format":"uri"}`, `{"type":"string"}`, true, true},
 		{
 			of[*int](), `jsonschema:"description=Copies.,minimum=1"`, `{"type":"integer","description":"Copies.","minimum":1}`,
@@ -157,31 +158,14 @@ func TestEmbeddedFieldsFollowTheEncoder(t *testing.T) {
 }
 
 func TestTypesRefusedAtAnyDepth(t *testing.T) {
-	type both struct {
-		Left
-		Right
-	}
-	type timed struct {
-		time.Time
-		Note string
-	}
-	twice := reflect.StructOf([]reflect.StructField{{Name: "A", Type: of[int](), Tag: `json:"B"`}, {Name: "B", Type: of[int]()}})
-	hidden := reflect.StructOf([]reflect.StructField{{Name: "a", PkgPath: "p", Type: of[int](), Tag: `json:"a"`}})
 	for typ, want := range map[reflect.Type]string{
-		of[chan int]():         "chan int has no JSON form",
-		of[func()]():           "func() has no JSON form",
-		of[complex128]():       "complex128 has no JSON form",
-		of[selfPointer]():      "points to itself",
-		of[error]():            "error",
-		of[map[float64]int]():  "float64 cannot be the key",
-		of[map[*string]int]():  "*string cannot be the key",
-		of[map[Left]int]():     "cannot be the key",
-		of[sync.Mutex]():       "has no exported fields",
-		of[both]():             "both promote this JSON name",
-		of[timed]():            "takes the JSON methods of its embedded time.Time",
-		of[struct{ string }](): "not a plain struct",
-		twice:                  "has the same JSON name",
-		hidden:                 "is not exported",
+		of[chan int]():        "chan int has no JSON form",
+		of[func()]():          "func() has no JSON form",
+		of[complex128]():      "complex128 has no JSON form",
+		of[selfPointer]():     "points to itself",
+		of[map[float64]int](): "float64 cannot be the key",
+		of[map[*string]int](): "*string cannot be the key",
+		of[map[Left]int]():    "cannot be the key",
 	} {
 		for _, inside := range []reflect.Type{typ, reflect.SliceOf(typ), reflect.MapOf(of[string](), reflect.PointerTo(typ))} {
 			root := holder(holder(inside, `json:"leaf"`), "")
@@ -197,21 +181,28 @@ func TestTypesRefusedAtAnyDepth(t *testing.T) {
 
 func TestTypesRefusedOnlyAsArguments(t *testing.T) {
 	for typ, want := range map[reflect.Type]string{
-		holder(of[io.Reader](), ""):                             "use a concrete type",
-		holder(of[[]unixTime](), ""):                            "has its own UnmarshalJSON",
-		holder(of[map[string]unixTime](), ""):                   "has its own UnmarshalJSON",
-		holder(of[nested](), ""):                                "is recursive",
-		of[tree]():                                              "is recursive",
-		of[struct{ *unexported }]():                             "cannot be set",
-		of[struct{ Größe int }]():                               "property name",
-		holder(of[int](), `json:"a b"`):                         "property name",
-		holder(of[int](), `json:"$top"`):                        "property name",
+		holder(of[error](), ""):               "use a concrete type",
+		holder(of[sync.Mutex](), ""):          "has no exported fields",
+		of[both]():                            "both promote this JSON name",
+		of[twice]():                           "has the same JSON name",
+		holder(of[timed](), ""):               "takes the JSON methods of its embedded time.Time",
+		of[struct{ url.URL }]():               "not a plain struct",
+		taggedUnexported:                      "is not exported",
+		holder(of[io.Reader](), ""):           "use a concrete type",
+		holder(of[[]unixTime](), ""):          "has its own UnmarshalJSON",
+		holder(of[map[string]unixTime](), ""): "has its own UnmarshalJSON",
+		holder(of[nested](), ""):              "is recursive",
+		of[tree]():                            "is recursive",
+		of[struct{ *unexported }]():           "cannot be set",
+		of[struct{ Größe int }]():             "property name",
+		holder(of[int](), `json:"a b"`):       "property name",
+		holder(of[int](), `json:"$top"`):      "property name",
 		holder(of[int](), `json:"`+strings.Repeat("a", 65)+`"`): "property name",
-		of[string]():                                            "use a struct",
-		of[[]Left]():                                            "use a struct",
-		of[any]():                                               "use a struct",
-		of[time.Time]():                                         "use a struct",
-		of[map[int]string]():                                    "use a struct",
+		of[string]():         "use a struct",
+		of[[]Left]():         "use a struct",
+		of[any]():            "use a struct",
+		of[time.Time]():      "use a struct",
+		of[map[int]string](): "use a struct",
 	} {
 		_, err := gotype.Input(typ)
 		assert.ErrorContains(t, err, want, "%v", typ)

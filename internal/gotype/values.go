@@ -132,7 +132,7 @@ func (b *builder) fits(p *property, keyword string, value jsontext.Value) error 
 			return err
 		}
 		if p.quoted {
-			value = value[1 : len(value)-1] // the pattern leaves nothing to unescape
+			value, _ = jsontext.AppendUnquote(nil, value) // it has passed as a string
 		}
 		if err := Decode(value, reflect.New(t).Interface()); err != nil {
 			return fmt.Errorf("the field cannot hold it: %w", err)

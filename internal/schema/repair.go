@@ -70,11 +70,17 @@ func (r *repairer) placeholder(schemas []*jsonschema.Schema, v any) bool {
 	case nil:
 		return admitted&nullKind == 0
 	case "":
-		formatted := func(s *jsonschema.Schema) bool { return s.Format != nil && s.Format.Validate("") != nil }
-		return slices.ContainsFunc(schemas, formatted) ||
+		return slices.ContainsFunc(schemas, hasForm) ||
 			admitted&freeText == 0 && admitted&(numberKind|booleanKind|stringKind) != 0 && r.refusesText(schemas, "")
 	}
 	return false
+}
+
+// hasForm reports whether a string is written in some notation, such as a date
+// or a duration, that "" is not. A pattern that allows prose only limits free text.
+func hasForm(s *jsonschema.Schema) bool {
+	return s.Format != nil && s.Format.Validate("") != nil ||
+		s.Pattern != nil && !s.Pattern.MatchString("") && !s.Pattern.MatchString("Some text")
 }
 
 // refusesText reports whether text is sure to be refused as a string.
