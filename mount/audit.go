@@ -87,7 +87,7 @@ func (x *exchange) audit(out *outcome) {
 		defer x.endSpan(event)
 	}
 	if opts.Audit != nil {
-		opts.Audit(context.WithoutCancel(x.ctx), event)
+		opts.Audit(context.WithoutCancel(x.ctx.parent), event)
 	}
 }
 
@@ -108,7 +108,6 @@ func (out *outcome) label() Outcome {
 // auditRefusal records a message that a transport has turned away and answered
 // itself, if that message is a call.
 func (x *exchange) auditRefusal(code connector.Code) {
-	defer x.cancel()
 	if x.message.Method == mcp.MethodToolsCall {
 		x.onOutcome = func(outcome) {}
 		x.refuse(&connector.Error{Code: code})

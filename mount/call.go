@@ -10,7 +10,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -63,41 +62,36 @@ func (s *Server) Call(ctx context.Context, name string, arguments any, progress 
 }
 
 // run takes a call down its path. It reports the outcome through finish, which
-// a timer does instead if the handler outstays its deadline.
+// the quota does instead if the handler outstays its deadline.
 func (x *exchange) run() {
-	overdue := time.AfterFunc(time.Until(x.deadline)+grace, x.expire)
 	var result *connector.Result
 	err := errExited
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
-		overdue.Stop()
-		x.finish(result, err)
+		x.finish(result, err, err == errExited) //nolint:errorlint // It is ours, and unwrapped.
 	}()
 	result, err = x.route()
 }
 
 // refuse ends a call that a transport has turned away, so that it too is audited.
 func (x *exchange) refuse(err error) {
-	x.routed(x.ctx, x.server.catalog.Load().byName[x.Name])
-	x.finish(nil, err)
+	x.routed(x.server.catalog.Load().byName[x.Name])
+	x.finish(nil, err, false)
 }
-
-// grace lets a handler that honours its deadline give its own account first.
-const grace = 100 * time.Millisecond
 
 var errExited = errors.New("the handler's goroutine exited")
 
 func (x *exchange) route() (*connector.Result, error) {
-	s, ctx := x.server, x.ctx
+	s := x.server
 	// Limits come first, since they also shield the host's policy.
 	if err := x.takePlace(); err != nil {
-		x.routed(ctx, s.catalog.Load().byName[x.Name])
+		x.routed(s.catalog.Load().byName[x.Name])
 		return nil, err
 	}
-	tool := s.await(ctx, x.Name).byName[x.Name]
-	ctx = x.routed(ctx, tool)
+	tool := s.await(&x.ctx, x.Name).byName[x.Name]
+	ctx := x.routed(tool)
 	switch {
 	case x.message.BadAnswers:
 		return nil, protocolError{mcp.INVALID_PARAMS, "inputResponses must be an object of objects"}
@@ -122,9 +116,11 @@ func (x *exchange) route() (*connector.Result, error) {
 	if tool.running.Add(1) > int64(s.opts.Limits.Calls)+maxStuck {
 		return nil, connector.Errorf(connector.Unavailable, "too many earlier calls of this tool have never returned")
 	}
-	req := x.Request // Middleware gets a copy: the original goes to the audit.
-	result, err := s.invoke(ctx, &req)
-	if err == nil && result != nil && len(s.opts.Middleware) > 0 && !reflect.DeepEqual(result, x.checked.Load()) {
+	if len(s.opts.Middleware) == 0 {
+		return s.callConnector(ctx, &x.Request)
+	}
+	result, err := s.invoke(ctx, new(x.Request)) // A copy: the original goes to the audit.
+	if err == nil && result != nil && !reflect.DeepEqual(result, x.checked.Load()) {
 		return tool.connector.Check(tool.Tool.Name, result, new(s.callOptions()))
 	}
 	return result, err

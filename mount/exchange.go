@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"net/http"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,7 +17,7 @@ import (
 )
 
 // exchange is one call from its arrival to its one outcome. A transport fills
-// in the fields above mu, then calls run, wait or refuse.
+// in token, header and the callbacks, then calls run, wait or refuse.
 type exchange struct {
 	Request
 	server  *Server
@@ -27,14 +28,12 @@ type exchange struct {
 	onProgress func(connector.Progress)
 	onOutcome  func(outcome)
 
-	parent, ctx       context.Context
-	cancel            context.CancelFunc
-	started, deadline time.Time
-
+	ctx     callContext
+	started time.Time
 	// checked is a copy of the connector's result, to tell whether middleware changed it.
 	checked atomic.Pointer[connector.Result]
 
-	// mu lets a timer finish the call while its handler is still running.
+	// mu lets another goroutine finish the call while its handler is still running.
 	mu       sync.Mutex
 	finished bool
 	endSpan  func(Event)
@@ -45,19 +44,47 @@ type exchange struct {
 }
 
 func (s *Server) newExchange(parent context.Context, m *front.Message, transport string) *exchange {
-	x := &exchange{server: s, parent: parent, message: m, started: time.Now(), reported: math.Inf(-1)}
+	x := &exchange{server: s, message: m, started: time.Now(), reported: math.Inf(-1)}
 	x.Request = Request{
 		Name: m.Name, Arguments: m.Arguments, Trace: m.Trace,
 		Transport: transport, ID: json.RawMessage(m.ID), Protocol: m.Version, exchange: x,
 	}
 	x.Caller, _ = callerOf(parent)
-	x.deadline = x.started.Add(s.opts.Limits.CallTimeout)
-	x.ctx, x.cancel = context.WithDeadline(parent, x.deadline)
+	x.ctx.parent, x.ctx.deadline = parent, x.started.Add(s.opts.Limits.CallTimeout)
+	if sooner, ok := parent.Deadline(); ok && sooner.Before(x.ctx.deadline) {
+		x.ctx.deadline = sooner
+	}
 	return x
 }
 
-// wait runs the call on another goroutine, so that a handler that never returns
-// cannot hold this one. progress, which may be nil, runs on this one.
+// newErrand returns an exchange for a request that is not a call: it has a
+// context and can hold a place, but has no outcome to report.
+func (s *Server) newErrand(parent context.Context, m *front.Message) *exchange {
+	x := s.newExchange(parent, m, "")
+	x.finished = true
+	return x
+}
+
+// start runs the call on a new goroutine, so that a handler that never returns
+// cannot hold this one.
+func (x *exchange) start() {
+	go func() {
+		growStack()
+		x.run()
+	}()
+}
+
+// growStack grows a new goroutine's stack in one cheap step. Left to itself it
+// doubles three times from deep inside a call, which costs more than the call.
+//
+//go:noinline
+func growStack() {
+	var frame [10 << 10]byte
+	runtime.KeepAlive(&frame)
+}
+
+// wait runs the call until it ends or its caller gives up. progress, which may
+// be nil, runs on this goroutine.
 func (x *exchange) wait(progress func(connector.Progress)) outcome {
 	done := make(chan outcome, 1)
 	x.onOutcome = func(out outcome) { done <- out }
@@ -71,15 +98,15 @@ func (x *exchange) wait(progress func(connector.Progress)) outcome {
 			}
 		}
 	}
-	go x.run()
-	for ended := x.parent.Done(); ; {
+	x.start()
+	for ended := x.ctx.parent.Done(); ; {
 		select {
 		case out := <-done:
 			return out
 		case p := <-reports:
 			progress(p)
 		case <-ended:
-			if errors.Is(x.parent.Err(), context.Canceled) {
+			if errors.Is(x.ctx.parent.Err(), context.Canceled) {
 				// The call keeps its place, and is audited, when its handler is done.
 				return outcome{err: cancelledError(), cancelled: true}
 			}
@@ -90,7 +117,8 @@ func (x *exchange) wait(progress func(connector.Progress)) outcome {
 }
 
 // routed records the tool, which may be nil, and starts the call's span.
-func (x *exchange) routed(ctx context.Context, tool *Tool) context.Context {
+func (x *exchange) routed(tool *Tool) (ctx context.Context) {
+	ctx = &x.ctx
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.finished {
@@ -126,14 +154,16 @@ func (x *exchange) progress(p connector.Progress) {
 	}
 }
 
-func (x *exchange) expire() { x.finish(nil, context.DeadlineExceeded) }
+// expire and abandon end a call whose handler may still be running.
+func (x *exchange) expire() { x.finish(nil, context.DeadlineExceeded, true) }
 
 func (x *exchange) abandon() {
-	x.finish(nil, connector.Errorf(connector.Unavailable, "the server is shutting down; a write may still have taken effect"))
+	x.finish(nil, connector.Errorf(connector.Unavailable, "the server is shutting down; a write may still have taken effect"), true)
 }
 
 // finish ends the call, the first time that it is called: encode, audit, reply.
-func (x *exchange) finish(result *connector.Result, err error) {
+// stranded says that run may never return.
+func (x *exchange) finish(result *connector.Result, err error, stranded bool) {
 	x.mu.Lock()
 	again := x.finished
 	x.finished = true
@@ -142,7 +172,8 @@ func (x *exchange) finish(result *connector.Result, err error) {
 		return
 	}
 	out := x.conclude(result, err)
-	x.cancel()
+	out.stranded = stranded
+	x.ctx.cancel()
 	x.audit(&out)
 	x.server.quota.release(x)
 	x.sending.Lock()

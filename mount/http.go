@@ -131,46 +131,14 @@ func (s *Server) tooLargeReply(id []byte) []byte {
 	return front.AppendError(nil, id, mcp.INVALID_REQUEST, fmt.Sprintf("too_large: the message is over the limit of %d bytes; send less", s.opts.Limits.MessageBytes))
 }
 
-func (s *Server) newHTTPExchange(r *http.Request, m *front.Message) *exchange {
-	x := s.newExchange(r.Context(), m, "http")
-	x.header = r.Header
-	if x.Protocol == "" {
-		x.Protocol = r.Header.Get(mcp.HeaderProtocolVersion)
-	}
-	if x.Trace.Parent == "" {
-		x.Trace = connector.Trace{Parent: r.Header.Get("Traceparent"), State: r.Header.Get("Tracestate")}
-	}
-	return x
-}
-
-// serveCall answers with JSON, unless the handler reports progress first.
-func (s *Server) serveCall(w http.ResponseWriter, r *http.Request, x *exchange) {
-	var events *eventStream
-	var progress func(connector.Progress)
-	if x.message.ProgressToken != nil && acceptsEvents(r) {
-		events = &eventStream{w: w}
-		progress = func(p connector.Progress) { events.send(x.message.ProgressJSON(p)) }
-	}
-	switch out := x.wait(progress); {
-	case out.reply == nil: // The client has gone.
-	case out.stepUp != nil && s.opts.Auth != nil:
-		s.opts.Auth.Refuse(w, r, out.stepUp)
-	case events != nil && events.open:
-		events.send(out.reply.data)
-		out.reply.recycle()
-	default:
-		writeReply(w, out)
-	}
-}
-
 func writeReply(w http.ResponseWriter, out outcome) {
 	writeJSON(w, max(out.status, http.StatusOK), out.reply.data)
 	out.reply.recycle()
 }
 
 func writeJSON(w http.ResponseWriter, status int, body []byte) {
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	values := []string{"application/json", strconv.Itoa(len(body))}
+	w.Header()["Content-Type"], w.Header()["Content-Length"] = values[:1:1], values[1:]
 	if len(body) > socketBytes {
 		defer boundWrite(w)()
 	}

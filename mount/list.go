@@ -35,9 +35,8 @@ func (s *Server) listTools(ctx context.Context, m *front.Message) (out outcome) 
 
 // visibleTools asks the policy, which may be costly, within the limits of a call.
 func (s *Server) visibleTools(ctx context.Context, m *front.Message, current *catalog) (joined []byte, err error) {
-	x := s.newExchange(ctx, m, "")
-	x.finished = true // It has no outcome to report.
-	defer x.cancel()
+	x := s.newErrand(ctx, m)
+	defer x.ctx.cancel()
 	if err := s.quota.take(x); err != nil {
 		return nil, err
 	}
@@ -48,7 +47,7 @@ func (s *Server) visibleTools(ctx context.Context, m *front.Message, current *ca
 			err = protocolError{message: reason}
 		}
 	}()
-	hidden := func(tool *Tool) bool { return !s.allows(x.ctx, x.Caller, tool) }
+	hidden := func(tool *Tool) bool { return !s.allows(&x.ctx, x.Caller, tool) }
 	// A policy that ran out of time may have hidden what it would allow.
 	return joinJSON(slices.DeleteFunc(slices.Clone(current.tools), hidden)), x.ctx.Err()
 }

@@ -26,6 +26,8 @@ type outcome struct {
 	stepUp *ScopeError
 	// hidden says that policy refused the call; cancelled that nobody waits for it.
 	hidden, cancelled bool
+	// stranded says that the call ended while its handler had not returned.
+	stranded bool
 }
 
 func cancelledError() *connector.Error {
@@ -85,7 +87,7 @@ func (x *exchange) public(err error) *connector.Error {
 		id, name = x.Tool.ConnectorID, x.Tool.Tool.Name
 	}
 	hidden := &connector.Error{Code: connector.Internal}
-	hidden.Reference, hidden.Reason = incident.Report(x.ctx, x.server.opts.Logger, id, name, fmt.Sprint(err))
+	hidden.Reference, hidden.Reason = incident.Report(&x.ctx, x.server.opts.Logger, id, name, fmt.Sprint(err))
 	return hidden
 }
 

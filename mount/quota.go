@@ -14,8 +14,11 @@ import (
 // burstSeconds is how many seconds' worth of calls a caller may make at once.
 const burstSeconds = 5
 
-// quota knows the requests in flight, and shares out the server's capacity so
-// that one caller cannot starve the rest.
+// grace lets a handler that honours its deadline give its own account first.
+const grace = 100 * time.Millisecond
+
+// quota knows the requests in flight. It shares out the server's capacity, so
+// that one caller cannot starve the rest, and ends the calls that are overdue.
 type quota struct {
 	limits Limits
 
@@ -25,6 +28,9 @@ type quota struct {
 	callers map[string]*callerQuota
 	// sweepAt is the size at which callers is next rid of the idle.
 	sweepAt int
+	// alarm is one timer for all calls. It rings at alarmAt, if that is set.
+	alarm   *time.Timer
+	alarmAt time.Time
 }
 
 type callerQuota struct {
@@ -54,7 +60,31 @@ func (q *quota) take(x *exchange) error {
 		share.active++
 	}
 	q.active[x] = share
+	q.ringAfter(x.ctx.deadline)
 	return nil
+}
+
+func (q *quota) ringAfter(deadline time.Time) {
+	if !q.alarmAt.IsZero() && !deadline.Before(q.alarmAt) {
+		return
+	}
+	if q.alarm != nil {
+		q.alarm.Stop()
+	}
+	q.alarm, q.alarmAt = time.AfterFunc(max(0, time.Until(deadline))+grace, q.ring), deadline
+}
+
+func (q *quota) ring() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.alarmAt = time.Time{}
+	for x := range q.active {
+		if time.Since(x.ctx.deadline) >= grace {
+			go x.expire()
+		} else {
+			q.ringAfter(x.ctx.deadline)
+		}
+	}
 }
 
 func (q *quota) full() error {

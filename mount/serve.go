@@ -44,7 +44,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, handler http.
 	}
 	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.opts.Limits.ShutdownTimeout)
 	defer cancel()
-	ours := func(x *exchange) bool { return x.parent.Value(http.ServerContextKey) == any(web) }
+	ours := func(x *exchange) bool { return x.ctx.parent.Value(http.ServerContextKey) == any(web) }
 	// A call can outlast its connection, so Shutdown alone does not wait for it.
 	if web.Shutdown(draining) != nil || !s.awaitCalls(draining, ours) {
 		s.opts.Logger.Warn("abandoning calls and connections that were still busy at shutdown")

@@ -37,7 +37,14 @@ func (s *Server) ServeStreams(ctx context.Context, in io.Reader, out io.Writer) 
 		stop(streamError{err})
 		go c.abort() // Nobody is left to answer.
 	})
-	go func() { stop(streamError{c.read(lines.NewReader(in, s.opts.Limits.MessageBytes))}) }()
+	reader := lines.NewReader(in, s.opts.Limits.MessageBytes)
+	read := func() {
+		if err := c.read(reader); err != nil {
+			stop(streamError{err})
+		}
+	}
+	c.baton = lines.NewBaton(read)
+	go read()
 	<-running.Done()
 
 	drained := make(chan struct{})

@@ -20,6 +20,10 @@ const (
 	patience = 250 * time.Millisecond
 	// maxIdleWorkers bounds the goroutines that are kept for their grown stacks.
 	maxIdleWorkers = 64
+	// The reader itself runs a call of at most quickBytes to a tool whose last
+	// call took at most quickTime.
+	quickBytes = 4 << 10
+	quickTime  = 200 * time.Microsecond
 )
 
 // connection is one client on a pair of streams.
@@ -28,6 +32,8 @@ type connection struct {
 	// ctx has the host's values and never ends: each request is cancelled singly.
 	ctx context.Context
 	out *lines.Writer
+	// baton is held by the one goroutine that reads.
+	baton *lines.Baton
 	// work hands a request to an idle worker; idlers holds a token for each.
 	work   chan func()
 	idlers chan struct{}
@@ -41,47 +47,47 @@ type connection struct {
 	busy       sync.WaitGroup
 
 	mu            sync.Mutex
-	requests      map[string]request // by id
+	requests      map[string]*exchange // by id
 	stopListening func()
-}
-
-// request is a request in flight. Only a call has an exchange.
-type request struct {
-	cancel   context.CancelFunc
-	exchange *exchange
 }
 
 func newConnection(ctx context.Context, s *Server) *connection {
 	c := &connection{
-		server: s, ctx: ctx, requests: map[string]request{},
+		server: s, ctx: ctx, requests: map[string]*exchange{},
 		work: make(chan func()), idlers: make(chan struct{}, maxIdleWorkers), room: make(chan struct{}, s.opts.Limits.Calls),
 	}
 	c.draining, c.startDrain = context.WithCancel(ctx)
 	return c
 }
 
-func (c *connection) send(line []byte) { c.out.Send(line, len(c.room) > 1) }
-
-// read dispatches messages until the stream ends or the connection drains.
+// read dispatches messages until the stream fails, the connection drains, or
+// another goroutine has taken over.
 func (c *connection) read(in *lines.Reader) error {
-	for {
+	for release := c.out.Release; in.Ready() || c.baton.Do(release); {
 		line, err := in.Next()
 		long, tooLong := errors.AsType[*lines.TooLongError](err)
 		if err != nil && !tooLong {
 			return err
 		}
 		if !c.enter() {
-			return nil
+			break
 		}
+		var quick func()
 		if tooLong {
 			m := front.ReadEnds(long.Head, long.Tail)
 			c.server.newExchange(c.ctx, m, "stdio").auditRefusal(connector.TooLarge)
-			c.send(c.server.tooLargeReply(m.ID))
-		} else {
-			c.dispatch(front.Read(line))
+			c.out.Send(c.server.tooLargeReply(m.ID))
+		} else if len(line) > 0 {
+			quick = c.dispatch(front.Read(line))
 		}
-		c.busy.Done()
+		if c.busy.Done(); quick != nil {
+			c.out.Hold() // The replies to one read go out in one write.
+			if !c.baton.Do(quick) {
+				break
+			}
+		}
 	}
+	return nil
 }
 
 // enter counts the reader as busy, unless the connection is draining.
@@ -95,92 +101,102 @@ func (c *connection) enter() bool {
 	return true
 }
 
-func (c *connection) dispatch(m *front.Message) {
+// dispatch deals with m, or returns quick work for the reader to do.
+func (c *connection) dispatch(m *front.Message) (quick func()) {
 	s := c.server
 	switch {
 	case m.ID == nil && m.Method == mcp.MethodNotificationCancelled:
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if named, ok := c.requests[string(m.Cancels)]; ok {
-			named.cancel()
+		if named := c.requests[string(m.Cancels)]; named != nil {
+			named.ctx.cancel()
 		}
-		return
+		return nil
 	case m.ID == nil && m.Method == mcp.MethodNotificationInitialized:
 		c.listen()
 	case m.ID != nil && m.Method == mcp.MethodSubscriptionsListen:
-		c.startRequest(m, func(ctx context.Context) []byte {
+		return c.startRequest(m, false, func(ctx context.Context) *buffer {
 			ctx, cancel := context.WithCancel(ctx)
 			defer cancel()
 			defer context.AfterFunc(c.draining, cancel)()
-			return s.engine.Subscribe(ctx, m, c.send)
+			return &buffer{s.engine.Subscribe(ctx, m, c.out.Send)}
 		})
-		return
 	}
 	switch reply, admitted := s.engine.Handle(c.ctx, m); {
 	case admitted && m.Method == mcp.MethodToolsCall:
-		c.startCall(m)
+		return c.startCall(m)
 	case admitted:
-		c.startRequest(m, func(ctx context.Context) []byte { return s.listTools(ctx, m).reply.data })
+		ready := s.opts.Policy == nil && !s.catalog.Load().pending
+		return c.startRequest(m, ready, func(ctx context.Context) *buffer { return s.listTools(ctx, m).reply })
 	case reply != nil:
 		s.newExchange(c.ctx, m, "stdio").auditRefusal(connector.InvalidInput)
-		c.send(reply)
+		c.out.Send(reply)
 	}
+	return nil
 }
 
-func (c *connection) startCall(m *front.Message) {
+func (c *connection) startCall(m *front.Message) (quick func()) {
 	x := c.server.newExchange(c.ctx, m, "stdio")
-	switch err := c.register(m, request{x.cancel, x}); {
+	x.onOutcome = func(out outcome) { c.complete(m, out) }
+	if m.ProgressToken != nil {
+		x.onProgress = func(p connector.Progress) { c.out.Send(m.ProgressJSON(p)) }
+	}
+	switch err := c.register(x); {
 	case errors.Is(err, errDuplicateID):
 		x.auditRefusal(connector.InvalidInput)
+		return nil
 	case err != nil:
-		x.onOutcome = func(out outcome) { c.send(out.reply.data) }
+		x.onOutcome = func(out outcome) { c.out.Send(out.reply.data) }
 		x.refuse(err)
-	default:
-		if m.ProgressToken != nil {
-			x.onProgress = func(p connector.Progress) { c.send(m.ProgressJSON(p)) }
-		}
-		c.spawn(x.run)
+		return nil
 	}
+	tool := c.server.catalog.Load().byName[m.Name]
+	if tool == nil || len(m.Raw) > quickBytes {
+		return c.assign(x.run, false)
+	}
+	// Clearing the mark sends later calls to workers, should this one be slow.
+	return c.assign(func() {
+		began := time.Now()
+		x.run()
+		tool.quick.Store(time.Since(began) <= quickTime)
+	}, tool.quick.Swap(false))
 }
 
-// startRequest runs a request other than a call that may have to wait.
-func (c *connection) startRequest(m *front.Message, answer func(context.Context) []byte) {
-	ctx, cancel := context.WithCancel(c.ctx)
-	if err := c.register(m, request{cancel: cancel}); err != nil {
-		cancel()
+// startRequest runs a request other than a call.
+func (c *connection) startRequest(m *front.Message, quick bool, answer func(context.Context) *buffer) func() {
+	x := c.server.newErrand(c.ctx, m)
+	x.ctx.deadline = x.started.AddDate(100, 0, 0) // A subscription has none.
+	if err := c.register(x); err != nil {
 		if !errors.Is(err, errDuplicateID) {
-			c.send(front.AppendError(nil, m.ID, mcp.INTERNAL_ERROR, err.Error()))
+			c.out.Send(front.AppendError(nil, m.ID, mcp.INTERNAL_ERROR, err.Error()))
 		}
-		return
+		return nil
 	}
-	c.spawn(func() {
-		defer cancel()
-		reply := answer(ctx)
-		c.complete(m, outcome{reply: &buffer{reply}, cancelled: ctx.Err() != nil})
-	})
+	return c.assign(func() {
+		defer x.ctx.cancel()
+		reply := answer(&x.ctx)
+		c.complete(m, outcome{reply: reply, cancelled: x.ctx.Err() != nil})
+	}, quick)
 }
 
 var errDuplicateID = errors.New("Request ID is already in use")
 
 // register makes room for a request. It answers a duplicate id itself.
-func (c *connection) register(m *front.Message, r request) error {
+func (c *connection) register(x *exchange) error {
 	if !c.takeRoom() {
 		return c.server.quota.full()
 	}
-	if r.exchange != nil {
-		r.exchange.onOutcome = func(out outcome) { c.complete(m, out) }
-	}
 	c.mu.Lock()
-	_, taken := c.requests[string(m.ID)]
+	_, taken := c.requests[string(x.ID)]
 	if !taken {
-		c.requests[string(m.ID)] = r
+		c.requests[string(x.ID)] = x
 		c.busy.Add(1)
 	}
 	c.mu.Unlock()
 	if taken {
 		<-c.room
 		// A reply with this id would be taken for that of the first request.
-		c.send(front.AppendError(nil, nil, mcp.INVALID_REQUEST, errDuplicateID.Error()))
+		c.out.Send(front.AppendError(nil, nil, mcp.INVALID_REQUEST, errDuplicateID.Error()))
 		return errDuplicateID
 	}
 	return nil
@@ -194,6 +210,7 @@ func (c *connection) takeRoom() bool {
 		if c.stalled {
 			return false
 		}
+		c.out.Release()
 		select {
 		case c.room <- struct{}{}:
 		case <-time.After(patience):
@@ -209,32 +226,37 @@ func (c *connection) complete(m *front.Message, out outcome) {
 	delete(c.requests, string(m.ID))
 	c.mu.Unlock()
 	if !out.cancelled && len(out.reply.data) > 0 {
-		c.send(out.reply.data)
+		c.out.Send(out.reply.data)
 	}
 	out.reply.recycle()
 	<-c.room
 	c.busy.Done()
 }
 
-// spawn runs job on an idle worker or a new one.
-func (c *connection) spawn(job func()) {
+// assign returns job if it is quick, and otherwise gives it to an idle worker or a new one.
+func (c *connection) assign(job func(), quick bool) func() {
+	if quick {
+		return job
+	}
 	select {
 	case c.work <- job:
-		return
 	default:
+		go c.labour(job)
 	}
-	go func() {
-		for job != nil {
-			job()
-			select {
-			case c.idlers <- struct{}{}:
-				job = <-c.work
-				<-c.idlers
-			default:
-				return
-			}
+	return nil
+}
+
+func (c *connection) labour(job func()) {
+	for job != nil {
+		job()
+		select {
+		case c.idlers <- struct{}{}:
+			job = <-c.work
+			<-c.idlers
+		default:
+			return
 		}
-	}()
+	}
 }
 
 // listen starts telling a client of the older revisions when the tools change.
@@ -242,7 +264,7 @@ func (c *connection) listen() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.server.live && c.stopListening == nil {
-		c.stopListening = c.server.engine.Listen(c.ctx, c.send)
+		c.stopListening = c.server.engine.Listen(c.ctx, c.out.Send)
 	}
 }
 
@@ -256,17 +278,17 @@ func (c *connection) drain() {
 	if c.stopListening != nil {
 		c.stopListening()
 	}
+	c.out.Drain()
 }
 
 // abort ends the requests in flight without waiting for their handlers.
 func (c *connection) abort() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, r := range c.requests {
-		if r.exchange == nil {
-			r.cancel()
-		} else {
-			go r.exchange.abandon()
-		}
+	for _, x := range c.requests {
+		go func() {
+			x.abandon()
+			x.ctx.cancel()
+		}()
 	}
 }

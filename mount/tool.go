@@ -35,8 +35,15 @@ type Tool struct {
 	connector *connector.Connector
 	// headers are the arguments that a client mirrors in HTTP headers.
 	headers []mcp.ParamHeaderBinding
+	*habits
+}
+
+// habits are what the server learns of a tool by running it.
+type habits struct {
 	// running counts the handlers that have not returned, overdue ones too.
-	running *atomic.Int64
+	running atomic.Int64
+	// quick says that its last call over a stream was too short to be worth a goroutine.
+	quick atomic.Bool
 }
 
 // listing is what one connector has to publish at one time.
@@ -56,7 +63,7 @@ func (s *Server) describe(c *connector.Connector) listing {
 		if s.opts.ReadOnly && !declared.ReadOnly {
 			continue
 		}
-		tool := &Tool{Tool: declared, Name: declared.Name, ConnectorID: def.ID, Auth: def.Auth, Origins: def.Origins, connector: c, running: new(atomic.Int64)}
+		tool := &Tool{Tool: declared, Name: declared.Name, ConnectorID: def.ID, Auth: def.Auth, Origins: def.Origins, connector: c, habits: new(habits)}
 		if !s.opts.NoPrefix {
 			tool.Name = def.ID + "_" + declared.Name
 		}

@@ -33,22 +33,25 @@ func NewReader(in io.Reader, limit int) *Reader {
 	return &Reader{in: bufio.NewReaderSize(in, bufferBytes), limit: limit}
 }
 
-// Next returns the next line that is not blank, which is the caller's to keep.
-// The last line needs no newline.
+// Ready reports whether Next can return without waiting for the stream.
+func (r *Reader) Ready() bool {
+	buffered, _ := r.in.Peek(r.in.Buffered()) // That much is always there.
+	return bytes.IndexByte(buffered, '\n') >= 0
+}
+
+// Next returns the next line, trimmed, which is the caller's to keep. The last
+// line needs no newline.
 func (r *Reader) Next() ([]byte, error) {
-	for {
-		line, err := r.read()
-		// PowerShell begins what it pipes with a byte order mark.
-		line = bytes.Trim(bytes.TrimPrefix(line, []byte("\ufeff")), " \t\r\n")
-		switch {
-		case len(line) > r.limit:
-			return nil, r.skip(line, nil)
-		case len(line) > 0 && (err == nil || errors.Is(err, io.EOF)):
-			return line, nil
-		case err != nil:
-			return nil, err
-		}
+	line, err := r.read()
+	// PowerShell begins what it pipes with a byte order mark.
+	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+	switch {
+	case len(line) > r.limit:
+		return nil, r.skip(line, nil)
+	case len(line) > 0 && errors.Is(err, io.EOF):
+		return line, nil
 	}
+	return line, err
 }
 
 func (r *Reader) read() ([]byte, error) {

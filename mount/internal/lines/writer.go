@@ -2,7 +2,6 @@ package lines
 
 import (
 	"io"
-	"runtime"
 	"sync"
 )
 
@@ -14,10 +13,9 @@ type Writer struct {
 
 	mu      sync.Mutex
 	drained sync.Cond
-	// pending gathers lines while writing is set; spare is its other buffer.
-	pending, spare []byte
-	writing        bool
-	closed         bool
+	// pending gathers lines while held or writing is set; spare is its other buffer.
+	pending, spare        []byte
+	held, writing, closed bool
 }
 
 // NewWriter writes to out, and calls failed if that fails.
@@ -27,40 +25,77 @@ func NewWriter(out io.Writer, failed func(error)) *Writer {
 	return w
 }
 
-// Send writes line and a newline, or leaves them to a Send that is under way.
-// It blocks while the other side is not reading. more says that other lines are
-// likely to follow at once. line may be appended to, and is not kept.
-func (w *Writer) Send(line []byte, more bool) {
+// Send writes line and a newline, or leaves them to a write that is under way.
+// It blocks while the other side is not reading. line may be appended to, and
+// is not kept.
+func (w *Writer) Send(line []byte) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for w.writing && !w.closed && len(w.pending)+len(line) > bufferBytes {
 		w.drained.Wait()
 	}
-	if w.closed {
-		return
-	}
-	if w.writing {
+	switch {
+	case w.closed:
+	case len(line) > bufferBytes:
+		w.flush(append(line, '\n'))
+	default:
 		w.pending = append(append(w.pending, line...), '\n')
-		return
+		if !w.writing && (!w.held || len(w.pending) > bufferBytes) {
+			w.flush(nil)
+		}
 	}
+}
+
+// Hold keeps back short lines until [Writer.Release].
+func (w *Writer) Hold() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.held = true
+}
+
+// Release writes what was kept back, or leaves it to a write that is under way.
+func (w *Writer) Release() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.held = false; !w.writing {
+		w.flush(nil)
+	}
+}
+
+// Drain returns once every line has been written.
+func (w *Writer) Drain() {
+	w.Release()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for w.writing && !w.closed {
+		w.drained.Wait()
+	}
+}
+
+// flush writes what is pending, then long, then what has gathered meanwhile.
+func (w *Writer) flush(long []byte) {
 	w.writing = true
-	if len(line) > bufferBytes {
-		w.write(append(line, '\n'))
-	} else if w.pending = append(append(w.pending, line...), '\n'); more {
-		w.mu.Unlock()
-		runtime.Gosched()
-		w.mu.Lock()
+	w.writePending()
+	if long != nil {
+		w.write(long)
 	}
 	for len(w.pending) > 0 && !w.closed {
-		w.pending, w.spare = w.spare[:0], w.pending
-		w.write(w.spare)
+		w.writePending()
 	}
 	w.writing = false
 	w.drained.Broadcast()
 }
 
+func (w *Writer) writePending() {
+	w.pending, w.spare = w.spare[:0], w.pending
+	w.write(w.spare)
+}
+
 // write gives up the lock while it waits for the other side.
 func (w *Writer) write(batch []byte) {
+	if len(batch) == 0 || w.closed {
+		return
+	}
 	w.drained.Broadcast()
 	w.mu.Unlock()
 	_, err := w.out.Write(batch)
