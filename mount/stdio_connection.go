@@ -20,8 +20,8 @@ const (
 	patience = 250 * time.Millisecond
 	// maxIdleWorkers bounds the goroutines that are kept for their grown stacks.
 	maxIdleWorkers = 64
-	// The reader itself runs a call of at most quickBytes to a tool whose last
-	// call took at most quickTime.
+	// The reader itself runs a call of at most quickBytes to a tool that took at
+	// most quickTime in one of its last two.
 	quickBytes = 4 << 10
 	quickTime  = 200 * time.Microsecond
 )
@@ -154,12 +154,13 @@ func (c *connection) startCall(m *front.Message) (quick func()) {
 	if tool == nil || len(m.Raw) > quickBytes {
 		return c.assign(x.run, false)
 	}
-	// Clearing the mark sends later calls to workers, should this one be slow.
+	// Counting this call first sends later ones to workers, should it be slow.
 	return c.assign(func() {
 		began := time.Now()
-		x.run()
-		tool.quick.Store(time.Since(began) <= quickTime)
-	}, tool.quick.Swap(false))
+		if x.run(); time.Since(began) <= quickTime {
+			tool.sinceQuick.Store(0)
+		}
+	}, tool.sinceQuick.Add(1) <= 2)
 }
 
 // startRequest runs a request other than a call.
@@ -247,7 +248,7 @@ func (c *connection) assign(job func(), quick bool) func() {
 }
 
 func (c *connection) labour(job func()) {
-	for job != nil {
+	for growStack(); job != nil; {
 		job()
 		select {
 		case c.idlers <- struct{}{}:

@@ -42,8 +42,8 @@ type Tool struct {
 type habits struct {
 	// running counts the handlers that have not returned, overdue ones too.
 	running atomic.Int64
-	// quick says that its last call over a stream was too short to be worth a goroutine.
-	quick atomic.Bool
+	// sinceQuick counts its calls over streams since one was too short to be worth a goroutine.
+	sinceQuick atomic.Int64
 }
 
 // listing is what one connector has to publish at one time.
