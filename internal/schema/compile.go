@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -68,16 +69,33 @@ func vet(source []byte) error {
 			base = trustedBase
 		}
 	}
+	if base == trustedBase && !needsCompiler(doc) {
+		return nil
+	}
 	root, err := compile(doc, base, new(budget))
 	if err != nil {
 		return errors.New(clip(strings.NewReplacer(base+"schema", "", base, "").Replace(compileFault(err, doc)), maxMessageBytes))
 	}
-	if bytes.Contains(source, []byte(`ef"`)) { // $ref, $dynamicRef, $recursiveRef
-		if s := findLoop(reachable(root, subschemas), map[*jsonschema.Schema]bool{}); s != nil {
-			return fmt.Errorf("%s refers to itself without end", quote(strings.TrimPrefix(s.Location, base+"schema")))
-		}
+	if s := findLoop(reachable(root, subschemas), map[*jsonschema.Schema]bool{}); s != nil {
+		return fmt.Errorf("%s refers to itself without end", quote(strings.TrimPrefix(s.Location, base+"schema")))
 	}
 	return nil
+}
+
+// needsCompiler reports whether v may have a fault that its metaschema cannot
+// find: one in a reference, an id, an anchor or a pattern.
+func needsCompiler(v any) bool {
+	switch v := v.(type) {
+	case []any:
+		return slices.ContainsFunc(v, needsCompiler)
+	case map[string]any:
+		for key, value := range v {
+			if (strings.HasPrefix(key, "$") && (key != "$schema" || value != draft2020)) || strings.HasPrefix(key, "pattern") || needsCompiler(value) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // flatMetaschema is that of draft 2020-12 with its seven vocabularies merged

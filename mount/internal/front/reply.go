@@ -159,11 +159,6 @@ func appendContent(dst []byte, block connector.Content) ([]byte, error) {
 	return append(dst, '}'), nil
 }
 
-func appendString(dst []byte, text string) []byte {
-	dst, _ = jsontext.AppendQuote(dst, text) // What is not UTF-8 becomes U+FFFD.
-	return dst
-}
-
 func appendOptional(dst []byte, key, text string) []byte {
 	if text == "" {
 		return dst
