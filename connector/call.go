@@ -33,6 +33,8 @@ type Call struct {
 	connector *Connector
 	tool      *Tool // nil while a Source is listed
 	opts      CallOptions
+	// returned is set once the handler has succeeded.
+	returned bool
 
 	mu sync.Mutex
 	// resolved holds every credential of this call, for redaction.
@@ -99,7 +101,7 @@ func (o *CallOptions) settled() (opts CallOptions) {
 // Every error is an [*Error], and its text is safe to show to the caller.
 func (c *Connector) Call(ctx context.Context, tool string, arguments any, opts *CallOptions) (*Result, error) {
 	if c.def.Source != nil {
-		current, err := c.Snapshot(ctx, opts)
+		current, err := c.Current(ctx, opts)
 		if err != nil {
 			return nil, c.newCall(ctx, nil, opts).fail(&Error{Code: Unavailable, Reason: "the connector's tools cannot be listed", cause: err})
 		}
@@ -150,5 +152,6 @@ func (c *Call) run(arguments any) (result *Result, err error) {
 	if err != nil {
 		return nil, err
 	}
+	c.returned = true
 	return h.encode(value, &c.opts)
 }

@@ -50,6 +50,6 @@ func (c *Connector) ID() string { return c.def.ID }
 // Definition returns a copy of the definition, with its defaults filled in.
 func (c *Connector) Definition() Definition { return c.def.clone() }
 
-// Withheld says which tools [Connector.Shape] or [Connector.Snapshot] had to
+// Withheld says which tools [Connector.Shape] or [Connector.Current] had to
 // leave out, and why. Each error is a [*Problem].
 func (c *Connector) Withheld() []error { return c.withheld.ofConnector(c.def.ID) }

@@ -17,6 +17,7 @@
 // fails with [Errorf]. Any other error, or a panic, goes to the log, and the
 // client gets only a reference to it.
 //
-// [Connector.Call] runs a tool with no protocol in between, and
-// [Connector.Shape] narrows a connector without forking it.
+// That is all that an author needs. The rest is for hosts: [Connector.Call] runs
+// a tool with no protocol in between, [Connector.Shape] narrows a connector
+// without forking it, and a [Source] supplies tools that come and go.
 package connector

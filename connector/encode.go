@@ -13,9 +13,9 @@ import (
 	"github.com/mcp-connectors/mcp-connectors/internal/gotype"
 )
 
-// Check holds a result that the host has made or changed to the named tool's
+// CheckResult holds a result that the host has made or changed to the named tool's
 // promises, as [Connector.Call] does a handler's, and returns the result to send.
-func (c *Connector) Check(tool string, result *Result, opts *CallOptions) (*Result, error) {
+func (c *Connector) CheckResult(tool string, result *Result, opts *CallOptions) (*Result, error) {
 	found := c.byName[tool]
 	if found == nil {
 		return nil, Errorf(ToolUnavailable, "Tool %s not found", tool)
@@ -46,7 +46,7 @@ func (h *handler) encode(value any, opts *CallOptions) (*Result, error) {
 	}
 	// Structured content mirrors the text, so the two are not added up.
 	if size = max(size, len(result.Structured)); size > opts.MaxResultBytes {
-		return nil, Errorf(TooLarge, "the result is %d bytes and the limit is %d; ask for less, with a filter, a limit or a smaller range (the tool did run, so do not repeat a write)",
+		return nil, Errorf(TooLarge, "the result is %d bytes and the limit is %d; ask for less, with a filter, a limit or a smaller range",
 			size, opts.MaxResultBytes)
 	}
 	_, written := value.(*Result)

@@ -111,5 +111,8 @@ func (c *Call) fail(err error) *Error {
 		// fmt survives an Error method that panics, as on a nil pointer.
 		public.Reference, public.Reason = incident.Report(c.ctx, c.opts.Logger, c.ConnectorID, tool, c.Redact(fmt.Sprint(err)))
 	}
+	if c.returned && !c.tool.ReadOnly {
+		public.Reason += ". The tool itself succeeded, so do not repeat the call"
+	}
 	return public
 }

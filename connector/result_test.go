@@ -79,6 +79,7 @@ func TestResultsPastTheLimitAreRefusedWhole(t *testing.T) {
 		err, _ := failure(t, single(t, handler), "tool", nil, connector.CallOptions{})
 		assert.Equal(t, connector.TooLarge, err.Code)
 		assert.Contains(t, err.Reason, "ask for less")
+		assert.Contains(t, err.Reason, "do not repeat the call", "the tool is not marked read-only")
 	}
 }
 

@@ -29,7 +29,7 @@ type Shape struct {
 
 // Shape returns a narrowed copy of c. A tool or argument name that c does not
 // have is an error. For a connector with a [Source] names are checked in each
-// [Connector.Snapshot] instead, and may be written as the source gives them.
+// [Connector.Current] instead, and may be written as the source gives them.
 func (c *Connector) Shape(shape Shape) (*Connector, error) {
 	def := c.def
 	shape, mistakes := shape.frozen()

@@ -40,11 +40,11 @@ func Relay(schemas Schemas, fn func(ctx context.Context, call *Call, arguments j
 // serve, so that the tool is left out and the reason reported.
 func Unusable(reason error) Handler { return &handler{problems: problems{{Err: reason}}} }
 
-// Snapshot returns a connector with the tools that c's [Source] has now, shaped
+// Current returns a connector with the tools that c's [Source] has now, shaped
 // as c is. A name that is illegal or too long is replaced by a stable legal one,
 // and [Connector.Withheld] reports the tools that had to be left out. A
 // connector without a Source is its own snapshot. opts may be nil.
-func (c *Connector) Snapshot(ctx context.Context, opts *CallOptions) (*Connector, error) {
+func (c *Connector) Current(ctx context.Context, opts *CallOptions) (*Connector, error) {
 	if c.def.Source == nil {
 		return c, nil
 	}

@@ -40,7 +40,7 @@ func TestSnapshotLeavesOutOnlyWhatCannotBeServed(t *testing.T) {
 		connector.Tool{Name: "odd", Handler: connector.Unusable(errors.New("it is odd"))},
 		connector.Tool{Name: "files.getFile", Handler: constant("")},
 	)
-	snapshot, err := c.Snapshot(t.Context(), nil)
+	snapshot, err := c.Current(t.Context(), nil)
 	require.NoError(t, err)
 	assert.Regexp(t, `^fine files_get_file_[0-9a-f]{6}$`, strings.Join(toolNames(snapshot), " "))
 	require.Len(t, snapshot.Withheld(), 3)
@@ -57,9 +57,9 @@ func TestEveryNameGetsAStableLegalOne(t *testing.T) {
 		name := rapid.OneOf(rapid.String(), rapid.StringMatching(`[a-zA-Z_./ -]{0,130}`))
 		names := rapid.SliceOfNDistinct(name, 2, 2, rapid.ID).Draw(t, "names")
 		a, b := connector.Tool{Name: names[0], Handler: handler}, connector.Tool{Name: names[1], Handler: handler}
-		both, err := live(id, b, a).Snapshot(context.Background(), nil)
+		both, err := live(id, b, a).Current(context.Background(), nil)
 		require.NoError(t, err)
-		alone, err := live(id, a).Snapshot(context.Background(), nil)
+		alone, err := live(id, a).Current(context.Background(), nil)
 		require.NoError(t, err)
 		require.Len(t, toolNames(both), 2)
 		require.Equal(t, toolNames(alone)[0], toolNames(both)[1])
@@ -73,7 +73,7 @@ func TestShapeIsCheckedInEachSnapshot(t *testing.T) {
 		Tools: []string{"getRepo", "search", "gone"}, Bind: map[string]any{"owner": "acme"},
 	})
 	require.NoError(t, err)
-	snapshot, err := shaped.Snapshot(t.Context(), nil)
+	snapshot, err := shaped.Current(t.Context(), nil)
 	require.NoError(t, err)
 	require.Len(t, toolNames(snapshot), 1)
 	result, err := snapshot.Call(t.Context(), toolNames(snapshot)[0], `{"repo":"site"}`, nil)
@@ -91,10 +91,10 @@ func TestASourceIsListedAsTheHost(t *testing.T) {
 		},
 	}})
 	opts := &connector.CallOptions{Caller: credential.Caller{Subject: "u1"}}
-	_, err := c.Snapshot(t.Context(), opts)
+	_, err := c.Current(t.Context(), opts)
 	assert.EqualError(t, err, `caller "", token ""`)
 	opts.Credentials = credential.Fixed(map[string]string{"far": upstreamToken})
-	_, err = c.Snapshot(t.Context(), opts)
+	_, err = c.Current(t.Context(), opts)
 	assert.EqualError(t, err, `caller "", token "[redacted]"`)
 }
 

@@ -121,7 +121,7 @@ func (x *exchange) route() (*connector.Result, error) {
 	}
 	result, err := s.invoke(ctx, new(x.Request)) // A copy: the original goes to the audit.
 	if err == nil && result != nil && !reflect.DeepEqual(result, x.checked.Load()) {
-		return tool.connector.Check(tool.Tool.Name, result, new(s.callOptions()))
+		return tool.connector.CheckResult(tool.Tool.Name, result, new(s.callOptions()))
 	}
 	return result, err
 }

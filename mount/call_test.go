@@ -259,3 +259,36 @@ func TestAskingToConnectAnAccount(t *testing.T) {
 		}
 	})
 }
+
+func TestTheHandlersContextKeepsItsContract(t *testing.T) {
+	type key struct{}
+	contexts := make(chan context.Context, 1)
+	synctest.Test(t, func(t *testing.T) {
+		srv := compose(t, mount.Options{Limits: mount.Limits{CallTimeout: time.Minute}}, define("a",
+			tool("keep", func(ctx context.Context, _ *connector.Call, _ struct{}) (any, error) {
+				contexts <- ctx
+				return ctx.Value(key{}), ctx.Err()
+			}),
+			tool("poll", func(ctx context.Context, _ *connector.Call, _ struct{}) (string, error) {
+				for ctx.Err() == nil {
+					time.Sleep(time.Second)
+				}
+				deadline, _ := ctx.Deadline()
+				child, cancel := context.WithCancel(ctx)
+				defer cancel()
+				<-child.Done()
+				return fmt.Sprint(time.Since(deadline), " ", context.Cause(child)), nil
+			})))
+		ctx := context.WithValue(t.Context(), key{}, "the host's")
+		result, err := srv.Call(ctx, "a_keep", nil, nil)
+		require.NoError(t, err)
+		assert.Equal(t, "the host's", result.Text())
+		kept := <-contexts
+		<-kept.Done()
+		assert.ErrorIs(t, kept.Err(), context.Canceled)
+
+		result, err = srv.Call(ctx, "a_poll", nil, nil)
+		require.NoError(t, err)
+		assert.Equal(t, "0s context deadline exceeded", result.Text())
+	})
+}

@@ -108,7 +108,7 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	switch size := r.ContentLength; {
 	case size > limit:
 		return readHead(r), &http.MaxBytesError{Limit: limit}
-	case size > 0 && size <= 256<<10: // Beyond this, memory waits for the bytes to arrive.
+	case size > 0 && size <= 1<<20: // Beyond this, memory waits for the bytes to arrive.
 		body := make([]byte, size)
 		_, err := io.ReadFull(r.Body, body)
 		return body, err

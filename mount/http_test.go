@@ -1,6 +1,7 @@
 package mount_test
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"io"
@@ -220,4 +221,48 @@ func TestSlowClientsAreCutOff(t *testing.T) {
 func warmSignals() {
 	_, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	stop()
+}
+
+// unhijackable wraps a writer as some middleware does, promising more than it can do.
+type unhijackable struct{ http.ResponseWriter }
+
+func (w unhijackable) Flush() { w.ResponseWriter.(http.Flusher).Flush() }
+func (unhijackable) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	return nil, nil, http.ErrNotSupported
+}
+
+func TestAStuckHandlerIsAnsweredOnAnyConnection(t *testing.T) {
+	for _, kind := range []string{"HTTP/1.1", "HTTP/2", "wrapped"} {
+		t.Run(kind, func(t *testing.T) {
+			released := make(chan struct{})
+			srv := compose(t, mount.Options{Limits: mount.Limits{CallTimeout: 200 * time.Millisecond}, AllowedOrigins: []string{"https://app.example.com"}},
+				define("a", plain("hang", func(call *connector.Call) (string, error) {
+					call.Progress(1, 0, "")
+					<-released
+					return "late", nil
+				})))
+			web := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if kind == "wrapped" {
+					w = unhijackable{w}
+				}
+				srv.ServeHTTP(w, r)
+			}))
+			web.EnableHTTP2 = kind == "HTTP/2"
+			web.StartTLS()
+			defer web.Close()
+			defer close(released)
+			for _, meta := range [][]string{nil, {`"progressToken":1`}} {
+				if kind == "wrapped" && meta != nil {
+					continue // That stream has the reply, but cannot be ended.
+				}
+				response, err := web.Client().Do(post(t.Context(), web.URL, call(1, "a_hang", "{}", meta...), "Origin", "https://app.example.com"))
+				require.NoError(t, err)
+				body, err := io.ReadAll(response.Body)
+				response.Body.Close()
+				require.NoError(t, err)
+				assert.Contains(t, string(body), `\"error\":\"timeout\"`)
+				assert.Equal(t, "https://app.example.com", response.Header.Get("Access-Control-Allow-Origin"))
+			}
+		})
+	}
 }

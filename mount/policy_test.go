@@ -207,9 +207,12 @@ func TestLimitsShieldThePolicy(t *testing.T) {
 
 func TestAClientThatDoesNotReadCannotHoldUpTheAudit(t *testing.T) {
 	audit := make(chan mount.Event, 1)
-	srv, _ := composeLab(t, mount.Options{
+	srv := compose(t, mount.Options{
 		Limits: mount.Limits{CallTimeout: 200 * time.Millisecond}, Audit: func(_ context.Context, event mount.Event) { audit <- event },
-	})
+	}, define("lab", plain("steps", func(call *connector.Call) (string, error) {
+		call.Progress(1, 0, strings.Repeat("a", 1<<20))
+		return "", nil
+	})))
 	unread, out := io.Pipe()
 	defer unread.Close()
 	go func() {

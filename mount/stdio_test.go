@@ -181,7 +181,7 @@ func TestAHugeLineIsRefusedWithoutBeingHeld(t *testing.T) {
 			assert.Equal(t, id, string(reply.ID))
 			assert.Contains(t, reply.Error.Message, "over the limit of 4194304 bytes")
 		})
-		assert.Less(t, spent, uint64(20<<20))
+		assert.Less(t, spent, uint64(10<<20))
 		assert.False(t, client.ask(call(1, "lab_echo", `{"text":""}`)).Result.IsError)
 	}
 }
@@ -206,4 +206,39 @@ func TestTwoConnectionsAreIndependent(t *testing.T) {
 	assert.Empty(t, second.rest())
 	lab.release()
 	assert.Equal(t, "released", first.next().text())
+}
+
+func TestAQuickToolThatTurnsSlowHoldsUpNothing(t *testing.T) {
+	released := make(chan struct{})
+	srv := compose(t, mount.Options{}, define("a", tool("echo", func(_ context.Context, call *connector.Call, in echo) (string, error) {
+		if in.Text == "slow" {
+			call.Progress(1, 0, "")
+			<-released
+		}
+		return in.Text, nil
+	})))
+	client := connect(t.Context(), t, srv)
+	const rounds = 30
+	for round := range rounds {
+		client.send(call(3*round, "a_echo", `{"text":"before"}`), call(3*round+1, "a_echo", `{"text":"slow"}`, `"progressToken":1`), call(3*round+2, "a_echo", `{"text":"after"}`))
+		var got []string
+		for range 3 {
+			m := client.next()
+			got = append(got, m.Method+m.text())
+		}
+		require.ElementsMatch(t, []string{"before", "notifications/progress", "after"}, got)
+	}
+	close(released)
+	assert.Len(t, client.rest(), rounds)
+}
+
+func TestAClientMayWriteBeforeItReads(t *testing.T) {
+	srv, _ := composeLab(t, mount.Options{})
+	in, requests := io.Pipe()
+	replies, out := io.Pipe()
+	go func() { out.CloseWithError(srv.ServeStreams(t.Context(), in, out)) }()
+	for id := range 100 {
+		fmt.Fprintln(requests, call(id, "lab_whoami", "{}"))
+	}
+	assert.Len(t, newStream(t, requests, replies).rest(), 100)
 }

@@ -82,7 +82,7 @@ func (s *Server) list(c *connector.Connector) (listing, error) {
 			answered <- a
 		}()
 		var snapshot *connector.Connector
-		if snapshot, a.err = c.Snapshot(ctx, new(s.callOptions())); a.err == nil {
+		if snapshot, a.err = c.Current(ctx, new(s.callOptions())); a.err == nil {
 			a.listing = s.describe(snapshot)
 		}
 	}()

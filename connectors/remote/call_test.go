@@ -28,7 +28,7 @@ func TestResultsArriveWhole(t *testing.T) {
 			`{"type":"resource","resource":{"uri":"file:///b","blob":"Aw=="}}`,
 		}
 		const structured = `{"z":7000000000000000003,"a":1.10}`
-		tools, err := r.connector().Snapshot(t.Context(), nil)
+		tools, err := r.connector().Current(t.Context(), nil)
 		require.NoError(t, err)
 		for _, isError := range []bool{false, true} {
 			want := &connector.Result{Structured: json.RawMessage(structured), IsError: isError, Meta: map[string]json.RawMessage{"cost": json.RawMessage(`1e400`)}}

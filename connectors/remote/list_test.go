@@ -69,7 +69,7 @@ func TestSchemasOfOtherGenerators(t *testing.T) {
 	for _, name := range []string{"lookahead", "draft7", "own-format", "null-members"} {
 		assert.Equal(t, name+` {"v":"a.b"}`, client.CallTool(name, `{"v":"a.b"}`).Text())
 	}
-	tools, err := r.connector().Snapshot(t.Context(), nil)
+	tools, err := r.connector().Current(t.Context(), nil)
 	require.NoError(t, err)
 	_, err = tools.Call(t.Context(), "naive-time", answering(`{"content":[],"structuredContent":{"at":"2026-01-02T03:04:05"}}`), nil)
 	assert.NoError(t, err, "Python writes times without a zone")

@@ -61,7 +61,8 @@ type parser struct {
 	input   bytes.Buffer
 	decoder jsontext.Decoder
 	// text is the one copy of the input that keys, strings and numbers share.
-	text string
+	text         string
+	raw, scratch []byte
 	// start is where the last token, with what separates it from the one
 	// before, begins.
 	start int64
@@ -93,7 +94,7 @@ const whitespace = " \t\r\n"
 func (p *parser) reset(raw []byte) {
 	// The decoder reads a bytes.Buffer in place. Duplicates show in the maps
 	// that are built anyway, so it need not track names as well.
-	p.input, p.text = *bytes.NewBuffer(raw), string(raw)
+	p.input, p.text, p.raw = *bytes.NewBuffer(raw), string(raw), raw
 	p.decoder.Reset(&p.input, jsontext.AllowDuplicateNames(true))
 }
 
@@ -104,8 +105,9 @@ func (p *parser) next() (jsontext.Token, error) {
 
 // content returns the text of the last token, a string or a number. It allocates
 // only to undo escapes.
-func (p *parser) content(token jsontext.Token) string {
-	written := p.text[p.start:p.decoder.InputOffset()]
+func (p *parser) content() string {
+	end := int(p.decoder.InputOffset())
+	written := p.text[p.start:end]
 	for written[0] <= ' ' || written[0] == ',' || written[0] == ':' {
 		written = written[1:]
 	}
@@ -115,7 +117,8 @@ func (p *parser) content(token jsontext.Token) string {
 	case strings.IndexByte(written, '\\') < 0:
 		return written[1 : len(written)-1]
 	}
-	return token.String()
+	p.scratch, _ = jsontext.AppendUnquote(p.scratch[:0], p.raw[end-len(written):end]) // The decoder has checked it.
+	return string(p.scratch)
 }
 
 func (p *parser) value(depthLeft int) (any, *parseError) {
@@ -130,9 +133,9 @@ func (p *parser) value(depthLeft int) (any, *parseError) {
 func (p *parser) rest(token jsontext.Token, depthLeft int) (any, *parseError) {
 	switch kind := token.Kind(); {
 	case kind == '"':
-		return p.content(token), nil
+		return p.content(), nil
 	case kind == '0':
-		literal := p.content(token)
+		literal := p.content()
 		if !affordable(literal) {
 			return nil, &parseError{err: errNumber}
 		}
@@ -159,7 +162,7 @@ func (p *parser) object(depthLeft int) (any, *parseError) {
 		if token.Kind() == '}' {
 			return object, nil
 		}
-		key := p.content(token)
+		key := p.content()
 		v, bad := p.value(depthLeft)
 		if bad != nil {
 			return nil, bad.under(key)

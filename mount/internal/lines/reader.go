@@ -47,7 +47,7 @@ func (r *Reader) Next() ([]byte, error) {
 	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
 	switch {
 	case len(line) > r.limit:
-		return nil, r.skip(line, nil)
+		return nil, r.skip(line, line, nil)
 	case len(line) > 0 && errors.Is(err, io.EOF):
 		return line, nil
 	}
@@ -55,26 +55,22 @@ func (r *Reader) Next() ([]byte, error) {
 }
 
 func (r *Reader) read() ([]byte, error) {
-	var line []byte
-	for {
+	var parts [][]byte
+	for size := 0; ; {
 		chunk, err := r.in.ReadSlice('\n')
-		if len(line)+len(chunk) > cap(line) && len(line) > 0 {
-			line = append(make([]byte, 0, 2*(len(line)+len(chunk))), line...)
-		}
-		line = append(line, chunk...)
 		if !errors.Is(err, bufio.ErrBufferFull) {
-			return line, err
+			return bytes.Join(append(parts, chunk), nil), err
 		}
-		if len(line) > r.limit+len("\ufeff\r") {
-			return nil, r.skip(line, err)
+		if parts, size = append(parts, bytes.Clone(chunk)), size+len(chunk); size > r.limit+len("\ufeff\r") {
+			return nil, r.skip(parts[0], chunk, err)
 		}
 	}
 }
 
 // skip discards the rest of a line, for as long as err says that there is more.
-func (r *Reader) skip(start []byte, err error) error {
+func (r *Reader) skip(start, latest []byte, err error) error {
 	long := &TooLongError{Head: bytes.Clone(start[:min(len(start), endBytes)])}
-	for chunk := start; ; chunk, err = r.in.ReadSlice('\n') {
+	for chunk := latest; ; chunk, err = r.in.ReadSlice('\n') {
 		long.Tail = append(long.Tail, chunk[max(0, len(chunk)-endBytes):]...)
 		long.Tail = long.Tail[max(0, len(long.Tail)-endBytes):]
 		if !errors.Is(err, bufio.ErrBufferFull) {
