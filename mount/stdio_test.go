@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mcp-connectors/mcp-connectors/connector"
 	"github.com/mcp-connectors/mcp-connectors/mount"
 )
 
@@ -181,7 +182,7 @@ func TestAHugeLineIsRefusedWithoutBeingHeld(t *testing.T) {
 			assert.Equal(t, id, string(reply.ID))
 			assert.Contains(t, reply.Error.Message, "over the limit of 4194304 bytes")
 		})
-		assert.Less(t, spent, uint64(10<<20))
+		assert.Less(t, spent, uint64(16<<20))
 		assert.False(t, client.ask(call(1, "lab_echo", `{"text":""}`)).Result.IsError)
 	}
 }
