@@ -7,6 +7,7 @@ import (
 	"html"
 	"net/http"
 	"net/http/cookiejar"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -118,6 +119,8 @@ func TestLoginRotateAndLogout(t *testing.T) {
 	assert.Contains(t, u.fails(1, "check"), "fix: run `mcp-connectors login github --config")
 	assert.Contains(t, u.fails(2, "login", "drive"), "the file has github")
 
+	assert.NoFileExists(t, filepath.Join(u.dir, "grants?.db"))
+
 	login := u.start("login", "github", "--no-browser")
 	assert.Equal(t, http.StatusOK, get(t, login.says(`(http://\S+)\n`)).status)
 	login.exits(0)
@@ -129,6 +132,13 @@ func TestLoginRotateAndLogout(t *testing.T) {
 	assert.Regexp(t, `FAIL +store .*STORE_KEY`, rotated.fails(1, "check"))
 	assert.Contains(t, rotated.fails(2, "serve"), "holds the key it was written with")
 	u.write("tools.yaml", strings.Replace(config, "STORE_KEY", "STORE_KEY, oldKeyEnvs: [OLD_STORE_KEY]", 1))
+	stored := u.read("grants?.db")
+	rotated.gets("check")
+	rotated.gets("list")
+	assert.Contains(t, rotated.gets(getRepo...), "as alice")
+	assert.Equal(t, stored, u.read("grants?.db"), "a server with only the old key may be running")
+	rotated.gets("serve")
+	u.write("tools.yaml", config)
 	assert.Contains(t, rotated.gets(getRepo...), "as alice")
 
 	rotated.gets("logout", "github")
@@ -159,4 +169,51 @@ func TestConnectOnFirstUse(t *testing.T) {
 	assert.Contains(t, callAs("alice"), "as alice-at-github")
 	assert.Contains(t, callAs("bob"), "unauthenticated")
 	assert.Contains(t, send(t, browser, http.MethodGet, "http://"+address+"/connect", "").body, "Disconnect")
+}
+
+func TestCheckFindsAStoreThatCannotBeCreatedAndLeavesAnEmptyOneEmpty(t *testing.T) {
+	t.Parallel()
+	config := connectable(t, oauthtest.New(t))
+	u := newUser(t, config, storeKey, clientSecret)
+	u.write("grants?.db", "")
+	assert.Regexp(t, `ok +store`, u.fails(1, "check"))
+	assert.Empty(t, u.read("grants?.db"))
+	u.write("tools.yaml", strings.Replace(config, "grants?", "missing/grants", 1))
+	assert.Regexp(t, `FAIL +store .*cannot be written`, u.fails(1, "check"))
+}
+
+func TestWhatLoginAsksFor(t *testing.T) {
+	t.Parallel()
+	const drive, remote = "https://www.googleapis.com/auth/drive", "use: remote, url: 'http://127.0.0.1:1/mcp?key=1'"
+	service := oauthtest.New(t)
+	for _, c := range []struct{ file, entry, app, param, want string }{
+		{"", "use: google-drive", "", "scope", drive},
+		{"", "use: google-drive, readOnly: true", "", "scope", drive + ".readonly"},
+		{"", "use: google-drive, tools: [get-file]", "", "scope", drive + ".readonly"},
+		{"readOnly: true", "use: google-drive, toolScopes: {trash-file: [admin]}", "", "scope", drive + ".readonly"},
+		{"", remote, "", "resource", "http://127.0.0.1:1/mcp"},
+		{"", remote, "resource: 'urn:api'", "resource", "urn:api"},
+		{"", remote, "resource: ''", "resource", ""},
+	} {
+		login := newUser(t, fmt.Sprintf(`%s
+store: {keyEnv: STORE_KEY}
+connectors: [{id: it, %s, credential: {connect: {clientID: tools, authURL: "%s/authorize", tokenURL: "%[3]s/token", %s}}}]
+`, c.file, c.entry, service.URL, c.app), storeKey).start("login", "it", "--no-browser")
+		page, err := url.Parse(login.says(`(http://\S+)\n`))
+		require.NoError(t, err)
+		assert.Equal(t, c.want, page.Query().Get(c.param), c)
+	}
+}
+
+func TestAClientThatMayNotIntrospect(t *testing.T) {
+	t.Parallel()
+	issuer := oauthtest.New(t)
+	issuer.Override("/introspect", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) })
+	config := lab + fmt.Sprintf("auth:\n  url: https://tools.example.com/mcp\n  issuer: %s\n  clientID: tools\n  clientSecretEnv: SECRET\n", issuer.URL)
+	u := newUser(t, config, clientSecret)
+	assert.Contains(t, u.fails(1, "check"), "set auth.neverIntrospect: true")
+	u.write("tools.yaml", config+"  neverIntrospect: true\n")
+	u.gets("check")
+	_, endpoint := u.serve("127.0.0.1:0")
+	assert.Equal(t, http.StatusUnauthorized, post(t, endpoint, "junk", callTool(readItem, labItem)).status)
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func TestContract(t *testing.T) {
-	for _, opts := range []*googledrive.Options{nil, {AllowPublicSharing: true}} {
+	for _, opts := range []*googledrive.Options{nil, {AllowPublicSharing: true}, {ReadOnly: true}} {
 		c, err := googledrive.New(opts)
 		require.NoError(t, err)
 		mcptest.Check(t, c, nil)
@@ -31,6 +31,15 @@ func TestDefaults(t *testing.T) {
 	mcptest.Mount(t, c, upstream).CallTool("get-about", nil)
 	require.Len(t, upstream.Requests(), 1)
 	assert.Contains(t, upstream.Requests()[0].URL.String(), "https://www.googleapis.com/drive/v3/about?")
+}
+
+func TestReadOnlyAsksForNoMoreThanItUses(t *testing.T) {
+	c, err := googledrive.New(&googledrive.Options{ReadOnly: true})
+	require.NoError(t, err)
+	def := c.Definition()
+	assert.Equal(t, []string{"https://www.googleapis.com/auth/drive.readonly"}, def.Auth.Scopes)
+	assert.Len(t, def.Tools, 6)
+	assert.NotContains(t, def.Instructions, "trash")
 }
 
 func TestABadBaseURLIsRefused(t *testing.T) {

@@ -14,9 +14,11 @@ type Account struct {
 	// Connector is the connector's id. Name is its upstream's, or the id again if
 	// the connector is no longer configured.
 	Connector, Name string
-	// Scopes are those that were asked for.
-	Scopes    []string
-	Connected time.Time
+	// Scopes are those that the upstream granted, or if it did not say, those that
+	// were asked for. Missing were asked for and are not among them: the person left
+	// them out, or the upstream names them otherwise.
+	Scopes, Missing []string
+	Connected       time.Time
 }
 
 // List returns the accounts that caller has connected, by connector id. On one
@@ -51,7 +53,8 @@ func (a *Accounts) list(ctx context.Context, person owner) ([]Account, error) {
 			return nil, err
 		}
 		if g != nil {
-			accounts = append(accounts, Account{row.Connector, a.nameOf(row.Connector), g.Access.Scopes, g.Connected})
+			granted, missing := g.scopes()
+			accounts = append(accounts, Account{row.Connector, a.nameOf(row.Connector), granted, missing, g.Connected})
 		}
 	}
 	return accounts, nil

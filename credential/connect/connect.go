@@ -27,6 +27,7 @@ import (
 
 	"github.com/mcp-connectors/mcp-connectors/credential"
 	"github.com/mcp-connectors/mcp-connectors/credential/connect/internal/seal"
+	"github.com/mcp-connectors/mcp-connectors/credential/connect/internal/store"
 )
 
 // Config configures [Accounts]. DB, Keys and Upstreams are required. A server
@@ -37,6 +38,9 @@ type Config struct {
 	// Keys are each 32 random bytes in base64. The first encrypts, and any
 	// decrypts. [New] encrypts again whatever is under one of the others.
 	Keys []credential.Secret
+	// Passive is for a command that runs beside the server. [New] then writes nothing,
+	// and what is stored later stays under the key that the database already has.
+	Passive bool
 	// Upstreams says where accounts are connected, by connector id.
 	Upstreams map[string]Upstream
 
@@ -62,6 +66,9 @@ type Config struct {
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger
 }
+
+// ErrNoTables is what [New] reports with Config.Passive, in place of creating them.
+var ErrNoTables = store.ErrNoTables
 
 // Accounts holds people's connected accounts. It is safe for concurrent use.
 type Accounts struct {
@@ -106,7 +113,7 @@ func New(ctx context.Context, config Config) (*Accounts, error) {
 		return nil, fmt.Errorf("connect: %w", err)
 	}
 
-	if a.vault, err = openVault(ctx, config.DB, ring); err != nil {
+	if a.vault, err = openVault(ctx, config.DB, ring, config.Passive); err != nil {
 		return nil, fmt.Errorf("connect: the database of grants: %w", err)
 	}
 	a.refresher = newRefresher(a.vault, a.logger)

@@ -1,7 +1,9 @@
 package connect
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -47,15 +49,43 @@ type terms struct {
 	// RefreshAt and Expires are zero for a token that does not expire.
 	RefreshAt time.Time `json:"refresh_at,omitzero"`
 	Expires   time.Time `json:"expires,omitzero"`
+	// Granted are the scopes that the upstream last reported, if it ever did.
+	Granted []string `json:"granted,omitempty"`
+	// Style is how the upstream took the client's secret: 1 in the form, 2 by HTTP
+	// Basic. A record need not have one.
+	Style oauth2.AuthStyle `json:"style,omitempty"`
 }
 
-// newRecord takes a token that has just been issued.
-func newRecord(granted access, connected time.Time, token *oauth2.Token) record {
-	r := record{terms{Access: granted, Connected: connected, Expires: token.Expiry}, token.AccessToken, token.RefreshToken}
-	if !r.Expires.IsZero() {
-		r.RefreshAt = r.Expires.Add(-min(refreshAhead, time.Until(r.Expires)/4))
+// with returns the record of a token that has just been issued on these terms.
+func (t terms) with(token *oauth2.Token, style oauth2.AuthStyle) record {
+	t.Style, t.Expires, t.RefreshAt = style, token.Expiry, time.Time{}
+	if !t.Expires.IsZero() {
+		t.RefreshAt = t.Expires.Add(-min(refreshAhead, time.Until(t.Expires)/4))
 	}
-	return r
+	if granted := scopesOf(token); len(granted) > 0 { // An app whose rights are not scopes reports none.
+		t.Granted = granted
+	}
+	return record{t, token.AccessToken, token.RefreshToken}
+}
+
+// scopesOf also takes the commas of GitHub, and the list that some services send.
+func scopesOf(token *oauth2.Token) []string {
+	text, _ := token.Extra("scope").(string)
+	list, _ := token.Extra("scope").([]any)
+	return strings.Fields(strings.ReplaceAll(text, ",", " ") + fmt.Sprintln(list...))
+}
+
+// scopes returns those that were granted, and those that were only asked for.
+func (t terms) scopes() (granted, missing []string) {
+	if t.Granted == nil {
+		return slices.Clone(t.Access.Scopes), nil
+	}
+	for _, asked := range t.Access.Scopes {
+		if !slices.Contains(t.Granted, asked) {
+			missing = append(missing, asked)
+		}
+	}
+	return slices.Clone(t.Granted), missing
 }
 
 // grant is an opened record. It is shared between calls, and never changed.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"time"
 
 	"github.com/mcp-connectors/mcp-connectors/credential/connect/internal/store"
 )
@@ -118,11 +117,11 @@ func (s *site) finishConnect(w http.ResponseWriter, r *http.Request, connector s
 	}
 
 	ctx := context.WithoutCancel(r.Context()) // The person has agreed, even if they now close the tab.
-	token, err := in.upstream.exchange(ctx, s.at(t.Back), code, t.Verifier)
+	granted, err := in.upstream.exchange(ctx, in.access, s.at(t.Back), code, t.Verifier)
 	if err != nil {
 		return s.failure(r, task, err)
 	}
-	redeemed, err := s.vault.store.Redeem(ctx, in.Link, s.vault.seal(in.Key, newRecord(in.access, time.Now(), token)))
+	redeemed, err := s.vault.store.Redeem(ctx, in.Link, s.vault.seal(in.Key, granted))
 	s.vault.cache.forget(in.Key)
 	switch {
 	case err != nil:
@@ -131,5 +130,5 @@ func (s *site) finishConnect(w http.ResponseWriter, r *http.Request, connector s
 		return closedLinkPage()
 	}
 	s.logger.InfoContext(ctx, "account connected", "connector", in.Connector, "owner", in.Owner)
-	return connectedPage(in.upstream.Name, s.at())
+	return connectedPage(in.upstream.Name, granted.terms, s.at())
 }

@@ -58,18 +58,18 @@ func (a *Accounts) login(ctx context.Context, id string, opts LoginOptions) erro
 	defer cancel()
 
 	wanted, state, verifier := up.access(opts.Scopes, opts.Origins), rand.Text(), oauth2.GenerateVerifier()
-	finish := func(answer url.Values) error {
+	finish := func(answer url.Values) (terms, error) {
 		code, err := codeOf(answer, up.Issuer, true)
 		if err != nil {
-			return err
+			return terms{}, err
 		}
-		token, err := up.exchange(ctx, back.String(), code, verifier)
+		granted, err := up.exchange(ctx, wanted, back.String(), code, verifier)
 		if err != nil {
-			return err
+			return terms{}, err
 		}
 		key := keyOf(localOwner, id)
 		defer a.vault.cache.forget(key)
-		return storeError(a.vault.store.Put(ctx, key, a.vault.seal(key, newRecord(wanted, time.Now(), token))))
+		return granted.terms, storeError(a.vault.store.Put(ctx, key, a.vault.seal(key, granted)))
 	}
 
 	var answered atomic.Bool
@@ -81,8 +81,8 @@ func (a *Accounts) login(ctx context.Context, id string, opts LoginOptions) erro
 			strayLoginPage().write(w)
 			return
 		}
-		err := finish(answer)
-		loginPage(up.Name, err).write(w)
+		granted, err := finish(answer)
+		loginPage(up.Name, granted, err).write(w)
 		_ = http.NewResponseController(w).Flush() // The server is about to close.
 		outcome <- err
 	})}

@@ -100,9 +100,19 @@ func (p page) then(text, url string) page {
 
 const askAgain = "To connect an account, ask your assistant to try again. It will give you a link."
 
-func connectedPage(name, accountsURL string) page {
+func connectedPage(name string, granted terms, accountsURL string) page {
 	return notice(http.StatusOK, "Your "+name+" account is connected",
-		"You can close this tab. If your assistant has stopped, ask it to try again.").then("See your connected accounts", accountsURL)
+		"You can close this tab. If your assistant has stopped, ask it to try again.").
+		ifNarrower(granted, "disconnect the account, ask your assistant to try again,").then("See your connected accounts", accountsURL)
+}
+
+// ifNarrower says first what was not granted. That is no failure: services rename and omit scopes.
+func (p page) ifNarrower(granted terms, howToRepeat string) page {
+	if _, missing := granted.scopes(); missing != nil {
+		p.Text = append([]string{"Some of the access requested was not confirmed: " + strings.Join(missing, ", ") +
+			". If a tool is refused, " + howToRepeat + " and approve all of it."}, p.Text...)
+	}
+	return p
 }
 
 func declinedPage(name string) page {
@@ -149,10 +159,11 @@ func failurePage(task, reference string, passing bool) page {
 	return notice(http.StatusBadGateway, title, "Something went wrong, and nothing was changed. Start again from your link.", report)
 }
 
-func loginPage(name string, err error) page {
+func loginPage(name string, granted terms, err error) page {
 	switch {
 	case err == nil:
-		return notice(http.StatusOK, "Your "+name+" account is connected", "You can close this tab and go back to the terminal.")
+		return notice(http.StatusOK, "Your "+name+" account is connected", "You can close this tab and go back to the terminal.").
+			ifNarrower(granted, "log in again")
 	case errors.Is(err, errDeclined):
 		return notice(http.StatusOK, "Nothing was connected", "You declined to connect your "+name+" account. You can close this tab.")
 	}

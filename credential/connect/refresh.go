@@ -128,15 +128,15 @@ func (r *refresher) refresh(up *upstream, g *grant) error {
 		}
 	})
 
-	token, err := up.refresh(r.ctx, g.refreshToken)
-	switch verdictOf(err) {
-	case issued:
-		return r.save(g.row, r.vault.seal(g.row.Key, newRecord(g.Access, g.Connected, token)))
-	case grantRefused:
+	renewed, err := up.refresh(r.ctx, g)
+	switch outcome := verdictOf(err); {
+	case outcome == issued:
+		return r.save(g.row, r.vault.seal(g.row.Key, renewed))
+	case outcome == grantRefused && g.Style != 0: // Otherwise it may answer a wrong guess.
 		r.logger.Info("the upstream has ended a grant", "connector", up.id, "owner", g.row.Owner)
 		return storeError(s.Revoke(r.ctx, g.row))
-	case clientRefused:
-		err = fmt.Errorf("%w; check the client id and secret of %s", err, up.id)
+	case outcome == clientRefused:
+		err = up.blameClient(err)
 	}
 	_ = s.Release(r.ctx, g.row.Key, holder) // Failing that, it is taken over.
 	return err

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mcp-connectors/mcp-connectors/credential"
-	"github.com/mcp-connectors/mcp-connectors/internal/oauthtest"
 )
 
 func (w *world) refreshes() int { return w.upstream.Count("refresh_token") }
@@ -71,6 +70,8 @@ func TestOnlyARefusalOfTheGrantEndsIt(t *testing.T) {
 		{400, json, `{"error":"invalid_grant"}`, "link", false},
 		{200, form, `error=bad_refresh_token`, "link", false},
 		{400, json, `{"error":"unauthorized_client"}`, "link", true},
+		{400, json, `{"error":"Bad Request","status":400}`, "link", true},
+		{401, "text/plain", ``, "link", true},
 		{401, json, `{"error":"invalid_client"}`, "operator", true},
 		{200, json, `{"error":"incorrect_client_credentials"}`, "operator", true},
 		{503, json, `{"error":"invalid_grant"}`, "outage", true},
@@ -94,7 +95,9 @@ func TestOnlyARefusalOfTheGrantEndsIt(t *testing.T) {
 				default:
 					assert.ErrorContains(t, err, "check the client id and secret of forge")
 				}
-				assert.Equal(t, 1, w.refreshes())
+				if c.want != "operator" { // There the other style is tried too.
+					assert.Equal(t, 1, w.refreshes())
+				}
 
 				w.upstream.Override("/token", nil)
 				began := time.Now()
@@ -176,26 +179,6 @@ func TestARefreshTokenIsKeptWhenTheAnswerHasNone(t *testing.T) {
 		time.Sleep(2 * time.Hour)
 		r.token("alice")
 	})
-}
-
-func TestAnUpstreamThatTakesTheSecretInOneWayOnly(t *testing.T) {
-	for _, wantsBasic := range []bool{true, false} {
-		inWorld(t, func(_ *testing.T, w *world) {
-			w.upstream.Override("/token", func(rw http.ResponseWriter, r *http.Request) {
-				if _, _, basic := r.BasicAuth(); basic != wantsBasic {
-					oauthtest.WriteJSON(rw, http.StatusUnauthorized, map[string]any{"error": "invalid_client"})
-					return
-				}
-				w.upstream.Answer(rw, r)
-			})
-			w.start().connect("alice")
-			time.Sleep(2 * time.Hour)
-			w.restart().token("alice")
-			time.Sleep(2 * time.Hour)
-			w.upstream.Revoke("alice@forge")
-			w.restart().link("alice")
-		})
-	}
 }
 
 func TestADisconnectIsImmediateHereAndReachesOtherReplicasInFiveSeconds(t *testing.T) {

@@ -79,7 +79,7 @@ func (a *Accounts) token(ctx context.Context, n need) (credential.Secret, error)
 		return credential.Secret{}, err
 	case latest.row.Revision != g.row.Revision || latest.usable(time.Now(), n.rejected):
 		return latest.accessToken, nil
-	case failure == nil || verdictOf(failure) == otherRefusal:
+	case verdictOf(failure) != outage && verdictOf(failure) != clientRefused:
 		return credential.Secret{}, errNoGrant
 	}
 	return credential.Secret{}, failure

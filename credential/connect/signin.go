@@ -43,9 +43,9 @@ func (s *site) signInConfig(ctx context.Context) (*oauth2.Config, error) {
 	case m.AuthorizationEndpoint == "" || m.TokenEndpoint == "":
 		return nil, errors.New("the issuer publishes no authorization_endpoint or no token_endpoint")
 	}
-	secret := s.clientSecret.Reveal()
 	return &oauth2.Config{
-		ClientID: s.clientID, ClientSecret: secret, Endpoint: m.Endpoint(secret), RedirectURL: s.at(signInPath), Scopes: s.people.signInScopes(),
+		ClientID: s.client.ID, ClientSecret: s.client.Secret.Reveal(), RedirectURL: s.at(signInPath), Scopes: s.people.signInScopes(),
+		Endpoint: oauth2.Endpoint{AuthURL: m.AuthorizationEndpoint, TokenURL: m.TokenEndpoint, AuthStyle: issuer.LikelyStyle(m.TokenAuthMethods)},
 	}, nil
 }
 
@@ -98,21 +98,25 @@ func (s *site) idToken(r *http.Request, t trip) (*issuer.Token, error) {
 	if err != nil {
 		return nil, err
 	}
-	granted, err := config.Exchange(issuer.WithClient(r.Context(), s.issuer.HTTP), code, oauth2.VerifierOption(t.Verifier))
-	if err != nil {
-		return nil, issuer.TokenError(err)
+	var granted *oauth2.Token
+	if err := s.client.Do(config.Endpoint.AuthStyle, func(style oauth2.AuthStyle) (err error) {
+		config.Endpoint.AuthStyle = style
+		granted, err = config.Exchange(issuer.WithClient(r.Context(), s.issuer.HTTP), code, oauth2.VerifierOption(t.Verifier))
+		return issuer.TokenError(err)
+	}); err != nil {
+		return nil, err
 	}
 	raw, _ := granted.Extra("id_token").(string)
 	if raw == "" {
 		return nil, errors.New("the issuer sent no ID token; it must support OpenID Connect")
 	}
-	token, err := s.issuer.Verify(r.Context(), raw, s.clientID)
+	token, err := s.issuer.Verify(r.Context(), raw, s.client.ID)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("checking the ID token: %w", err)
 	case token.Text("nonce") != t.Nonce:
 		return nil, errors.New("the ID token has the nonce of another sign-in")
-	case cmp.Or(token.Text("azp"), s.clientID) != s.clientID:
+	case cmp.Or(token.Text("azp"), s.client.ID) != s.client.ID:
 		return nil, errors.New("the ID token was issued to another client")
 	}
 	return token, nil

@@ -28,19 +28,18 @@ const maxFormBytes = 4 << 10
 type site struct {
 	*Accounts
 	// base is Config.URL without a final slash.
-	base         *url.URL
-	issuer       *issuer.Issuer
-	clientID     string
-	clientSecret credential.Secret
-	cookies      cookies
-	sameOrigin   http.CrossOriginProtection
+	base       *url.URL
+	issuer     *issuer.Issuer
+	client     *issuer.Client
+	cookies    cookies
+	sameOrigin http.CrossOriginProtection
 }
 
 func newSite(a *Accounts, config Config, ring *seal.Ring) (*site, error) {
 	if config.URL == "" || config.Issuer == "" || config.ClientID == "" {
 		return nil, errors.New("a server needs all of URL, Issuer and ClientID, and one person's machine none of them")
 	}
-	s := &site{Accounts: a, clientID: config.ClientID, clientSecret: config.ClientSecret}
+	s := &site{Accounts: a, client: &issuer.Client{ID: config.ClientID, Secret: config.ClientSecret}}
 	var urlErr, issuerErr error
 	if s.base, urlErr = weburl.Parse(strings.TrimRight(config.URL, "/")); strings.ContainsAny(config.URL, "?#") {
 		urlErr = errors.New("must have no query or fragment")

@@ -76,6 +76,28 @@ func TestKeysRotateWhileReplicasRun(t *testing.T) {
 	})
 }
 
+func TestAPassiveProcessLeavesTheDatabaseToTheServer(t *testing.T) {
+	passive := func(c *connect.Config) { c.Passive = true }
+	inWorld(t, func(t *testing.T, w *world) {
+		_, err := connect.New(t.Context(), w.config(passive))
+		require.ErrorIs(t, err, connect.ErrNoTables)
+		server := w.start()
+		server.connect("alice")
+		w.refuses("wrong key", passive, keys(2))
+
+		before, err := os.ReadFile(w.path)
+		require.NoError(t, err)
+		command := w.start(passive, keys(2, 1))
+		command.token("alice")
+		after, err := os.ReadFile(w.path)
+		require.NoError(t, err)
+		assert.Equal(t, before, after)
+
+		time.Sleep(2 * time.Hour)
+		assert.True(t, command.token("alice").Equal(server.token("alice")), "the server can open what the command refreshed")
+	})
+}
+
 func TestAGrantOpensOnlyForItsOwnerAndConnector(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		r := w.start()
@@ -159,7 +181,7 @@ func TestTheStoredSampleOfVersion1Opens(t *testing.T) {
 		assert.Equal(t, "sample-first", reveal(r, w.request("alice")))
 		listed, err := r.List(t.Context(), w.request("alice").Caller)
 		require.NoError(t, err)
-		assert.Equal(t, []connect.Account{{"forge", "Forge", []string{"read", "write"}, time.Now().UTC()}}, listed)
+		assert.Equal(t, []connect.Account{{"forge", "Forge", []string{"read", "write"}, nil, time.Now().UTC()}}, listed)
 		w.browser("bob").follow(siteURL + "/link/SAMPLELINK")
 
 		w.upstream.Override("/token", func(rw http.ResponseWriter, r *http.Request) {

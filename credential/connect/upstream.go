@@ -2,7 +2,6 @@ package connect
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -34,6 +33,9 @@ type Upstream struct {
 	AuthURL, TokenURL string
 	// Scopes default to those that the connector declares.
 	Scopes []string
+	// Resource names the API that tokens are for (RFC 8707), such as an MCP server's
+	// URL. It goes to both endpoints. A resource in AuthParams takes its place.
+	Resource string
 	// AuthParams are added to the query of AuthURL.
 	AuthParams map[string]string
 	// Issuer, if set, must be the iss parameter of the service's answer (RFC 9207).
@@ -73,13 +75,15 @@ type upstream struct {
 	Upstream
 	id   string
 	http *http.Client
-	// style is the oauth2.AuthStyle that has worked, if any has.
-	style atomic.Int32
+	// lastStyle is the oauth2.AuthStyle of the latest request, and the guess for the next
+	// code. After two refusals it is the second, in case the first used up the code.
+	lastStyle atomic.Int32
 }
 
 func newUpstream(id string, settings Upstream, transport http.RoundTripper) (*upstream, error) {
 	u := &upstream{Upstream: settings, id: id, http: issuer.NewHTTPClient(transport)}
 	u.Name, u.Scopes, u.AuthParams = cmp.Or(u.Name, id), slices.Clone(u.Scopes), maps.Clone(u.AuthParams)
+	u.Resource = cmp.Or(u.AuthParams["resource"], u.Resource)
 	u.http.Timeout = tokenTimeout
 
 	prefix := fmt.Sprintf("Upstreams[%q].", id)
@@ -88,6 +92,9 @@ func newUpstream(id string, settings Upstream, transport http.RoundTripper) (*up
 	problems := []error{setting(prefix+"AuthURL", authErr), setting(prefix+"TokenURL", tokenErr)}
 	if !plainName.MatchString(id) {
 		problems = append(problems, fmt.Errorf("the key %q of Upstreams is not a connector's id", id))
+	}
+	if settings.Resource != "" && !issuer.IsResource(settings.Resource) {
+		problems = append(problems, errors.New(prefix+"Resource must be an absolute URI without a fragment"))
 	}
 	if u.ClientID == "" {
 		problems = append(problems, errors.New(prefix+"ClientID is required"))
@@ -111,94 +118,14 @@ func (u *upstream) access(scopes, origins []string) access {
 	return access{TokenURL: u.TokenURL, ClientID: u.ClientID, Scopes: scopes, Origins: origins}
 }
 
-func (u *upstream) config(redirectURL string) *oauth2.Config {
-	return &oauth2.Config{
-		ClientID: u.ClientID, ClientSecret: u.ClientSecret.Reveal(), RedirectURL: redirectURL,
-		Endpoint: oauth2.Endpoint{AuthURL: u.AuthURL, TokenURL: u.TokenURL},
-	}
-}
-
 func (u *upstream) authURL(redirectURL, state, verifier string, scopes []string) string {
 	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(verifier)}
 	for name, value := range u.AuthParams {
 		options = append(options, oauth2.SetAuthURLParam(name, value))
 	}
-	config := u.config(redirectURL)
-	config.Scopes = scopes
+	if u.Resource != "" {
+		options = append(options, oauth2.SetAuthURLParam("resource", u.Resource))
+	}
+	config := oauth2.Config{ClientID: u.ClientID, RedirectURL: redirectURL, Scopes: scopes, Endpoint: oauth2.Endpoint{AuthURL: u.AuthURL}}
 	return config.AuthCodeURL(state, options...)
-}
-
-func (u *upstream) exchange(ctx context.Context, redirectURL, code, verifier string) (*oauth2.Token, error) {
-	return u.token(u.config(redirectURL), func(config *oauth2.Config) (*oauth2.Token, error) {
-		return config.Exchange(issuer.WithClient(ctx, u.http), code, oauth2.VerifierOption(verifier))
-	})
-}
-
-// refresh returns a token that still has refreshToken if the answer has no other.
-func (u *upstream) refresh(ctx context.Context, refreshToken credential.Secret) (*oauth2.Token, error) {
-	return u.token(u.config(""), func(config *oauth2.Config) (*oauth2.Token, error) {
-		return config.TokenSource(issuer.WithClient(ctx, u.http), &oauth2.Token{RefreshToken: refreshToken.Reveal()}).Token()
-	})
-}
-
-// token makes a request in the way that this service wants the client's secret.
-// Package oauth2 can find that out too, but it repeats the request after any
-// failure, even when a single-use token may be spent, and reports only the second.
-func (u *upstream) token(config *oauth2.Config, request func(*oauth2.Config) (*oauth2.Token, error)) (*oauth2.Token, error) {
-	try := func(style oauth2.AuthStyle) (*oauth2.Token, error) {
-		config.Endpoint.AuthStyle = style
-		token, err := request(config)
-		if err != nil {
-			return nil, issuer.TokenError(err)
-		}
-		u.style.Store(int32(style))
-		return token, nil
-	}
-	if u.ClientSecret.IsZero() {
-		return try(oauth2.AuthStyleInParams)
-	}
-	if known := u.style.Load(); known != 0 {
-		return try(oauth2.AuthStyle(known))
-	}
-	token, err := try(oauth2.AuthStyleInHeader)
-	first := verdictOf(err)
-	if first != clientRefused && first != otherRefusal {
-		return token, err
-	}
-	token, second := try(oauth2.AuthStyleInParams)
-	if verdictOf(second) == clientRefused {
-		return nil, err
-	}
-	return token, second
-}
-
-// verdict is what a token endpoint's answer means for a grant.
-type verdict int
-
-const (
-	issued verdict = iota
-	outage
-	// grantRefused is the only one that ends a grant.
-	grantRefused
-	// clientRefused is for the operator to mend. Connecting again would not help.
-	clientRefused
-	// otherRefusal may be about the grant: Gitea says unauthorized_client of a spent refresh token.
-	otherRefusal
-)
-
-func verdictOf(err error) verdict {
-	refusal, refused := errors.AsType[*issuer.Refusal](err)
-	switch {
-	case err == nil:
-		return issued
-	case !refused:
-		return outage
-	}
-	switch refusal.Code { // The second of each pair is GitHub's.
-	case "invalid_grant", "bad_refresh_token":
-		return grantRefused
-	case "invalid_client", "incorrect_client_credentials":
-		return clientRefused
-	}
-	return otherRefusal
 }

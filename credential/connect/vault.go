@@ -25,9 +25,10 @@ func keyOf(person owner, id string) store.Key { return store.Key{Owner: string(p
 // placeOf binds a sealed grant to its row. Its form never changes.
 func placeOf(key store.Key) string { return "grant " + key.Owner + " " + key.Connector }
 
-// openVault checks that ring opens everything, then moves it all to the current key.
-func openVault(ctx context.Context, db *sql.DB, ring *seal.Ring) (*vault, error) {
-	s, err := store.Open(ctx, db, ring.Current())
+// openVault checks that ring opens everything. It then moves it all to the ring's
+// key, or if passive, moves the ring to the database's.
+func openVault(ctx context.Context, db *sql.DB, ring *seal.Ring, passive bool) (*vault, error) {
+	s, err := store.Open(ctx, db, ring.Current(), !passive)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +39,10 @@ func openVault(ctx context.Context, db *sql.DB, ring *seal.Ring) (*vault, error)
 		return nil, err
 	case slices.ContainsFunc(needed, func(id string) bool { return !ring.Has(id) }):
 		return nil, errors.New("wrong key: it was encrypted with another. To change keys, list the new one first and the old one after it")
-	case slices.Equal(needed, []string{ring.Current()}):
+	case passive:
+		ring.Use(needed[0])
+		return v, nil
+	case slices.Equal(slices.Compact(needed), []string{ring.Current()}):
 		return v, nil
 	}
 	if err := s.Reseal(ctx, ring.Current(), v.reseal); err != nil {

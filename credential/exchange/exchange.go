@@ -15,7 +15,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 
 	"github.com/mcp-connectors/mcp-connectors/credential"
@@ -34,8 +33,8 @@ type Config struct {
 	// ClientID and ClientSecret are this server's own at the issuer.
 	ClientID     string
 	ClientSecret credential.Secret
-	// SecretInBody sends them as form fields. Otherwise they go by HTTP Basic,
-	// unless the issuer's metadata rules that out.
+	// SecretInBody sends them as form fields first. It is only for an endpoint that
+	// refuses HTTP Basic without blaming the client, since the other way is tried then.
 	SecretInBody bool
 	// Connectors says, by connector id, what to ask for.
 	Connectors map[string]Target
@@ -86,7 +85,7 @@ func newResolver(config Config, perCaller bool) (credential.Resolver, error) {
 	config.Connectors = maps.Clone(config.Connectors)
 	for _, id := range slices.Sorted(maps.Keys(config.Connectors)) {
 		target := config.Connectors[id]
-		if u, err := url.Parse(target.Resource); target.Resource != "" && (err != nil || !u.IsAbs() || u.Fragment != "") {
+		if target.Resource != "" && !issuer.IsResource(target.Resource) {
 			refuse("connector %q: Resource must be an absolute URI without a fragment; a plain name goes in Audience", id)
 		}
 		if err := scope.Check(target.Scopes); err != nil {
@@ -98,6 +97,6 @@ func newResolver(config Config, perCaller bool) (credential.Resolver, error) {
 	if err := errors.Join(problems...); err != nil {
 		return nil, err
 	}
-	r.config = config
+	r.config, r.client = config, &issuer.Client{ID: config.ClientID, Secret: config.ClientSecret}
 	return r.resolve, nil
 }

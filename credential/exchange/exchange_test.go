@@ -174,7 +174,8 @@ func TestWhatTokenEndpointsAnswer(t *testing.T) {
 			{401, jsonType, `{"error":"invalid_client"}`, "invalid_client", nil},
 			{200, jsonType, `{"access_token":"t","token_type":"N_A"}`, "bearer", nil},
 			{200, jsonType, `{"access_token":"` + own + `"}`, "caller's own token", nil},
-			{400, jsonType, `{"error":"` + own + `"}`, "HTTP 400", credential.ErrUnavailable},
+			{400, jsonType, `{"error":"` + own + `"}`, "HTTP 400", nil},
+			{401, "text/plain", "", "HTTP 401", nil},
 			{400, jsonType, `{"error":"temporarily_unavailable"}`, "temporarily_unavailable", credential.ErrUnavailable},
 			{429, jsonType, `{"error":"too_many"}`, "HTTP 429", credential.ErrUnavailable},
 			{502, "text/html", "<p>" + own, "HTTP 502", credential.ErrUnavailable},
@@ -236,4 +237,28 @@ func TestEachMistakeIsNamed(t *testing.T) {
 	assert.ErrorContains(t, err, `connector "crm": Resource must be an absolute URI`)
 	_, err = exchange.CallerToken(exchange.Config{Issuer: "issuer.test"})
 	assert.ErrorContains(t, err, "Issuer must be a URL")
+}
+
+func TestAClientThatIsRegisteredForTheForm(t *testing.T) {
+	run(t, func(t *testing.T, f *fixture) {
+		f.TakeSecret("/token", false, http.StatusUnauthorized, oauthtest.Error("invalid_client"))
+		refused := f.from("mallory")
+		refused.CallerToken = credential.NewSecret("revoked")
+		_, err := f.resolve(t.Context(), "crm", refused)
+		assert.ErrorIs(t, err, credential.ErrDenied)
+		f.token("crm", f.from("alice"))
+		f.token("crm", f.from("bob"))
+		assert.Equal(t, 5, f.Count("/token"))
+	})
+}
+
+func TestAWrongSecretIsNotBlamedOnTheCaller(t *testing.T) {
+	run(t, func(t *testing.T, f *fixture) {
+		f.config.ClientSecret = credential.NewSecret("wrong")
+		f.use(exchange.CallerToken)
+		f.TakeSecret("/token", true, http.StatusBadRequest, oauthtest.Error("invalid_request"))
+		_, err := f.resolve(t.Context(), "crm", f.from("alice"))
+		assert.ErrorContains(t, err, "invalid_client")
+		assert.NotErrorIs(t, err, credential.ErrDenied)
+	})
 }

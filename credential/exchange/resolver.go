@@ -32,6 +32,7 @@ type resolver struct {
 	config    Config
 	perCaller bool
 	issuer    *issuer.Issuer // nil with a TokenURL
+	client    *issuer.Client
 	http      *http.Client
 	tokens    *memo.Cache[key, credential.Secret]
 }
@@ -74,15 +75,18 @@ func (r *resolver) fetch(target Target, callerToken credential.Secret) memo.Fetc
 		if err != nil {
 			return none, time.Time{}, err
 		}
-		request := clientcredentials.Config{
-			ClientID: r.config.ClientID, ClientSecret: r.config.ClientSecret.Reveal(),
-			TokenURL: endpoint.TokenURL, AuthStyle: endpoint.AuthStyle,
-			Scopes: target.Scopes, EndpointParams: r.form(target, callerToken),
-		}
-		token, err := request.Token(issuer.WithClient(ctx, r.http))
+		var token *oauth2.Token
+		err = r.client.Do(endpoint.AuthStyle, func(style oauth2.AuthStyle) (err error) {
+			request := clientcredentials.Config{
+				ClientID: r.client.ID, ClientSecret: r.client.Secret.Reveal(), TokenURL: endpoint.TokenURL, AuthStyle: style,
+				Scopes: target.Scopes, EndpointParams: r.form(target, callerToken),
+			}
+			token, err = request.Token(issuer.WithClient(ctx, r.http))
+			return issuer.TokenError(err)
+		})
 		switch {
 		case err != nil:
-			return none, time.Time{}, r.explain(issuer.TokenError(err))
+			return none, time.Time{}, r.explain(err)
 		case token.Type() != "Bearer":
 			return none, time.Time{}, errors.New("the token endpoint issued something other than a bearer token")
 		case token.AccessToken == callerToken.Reveal():
@@ -105,7 +109,7 @@ func (r *resolver) endpoint(ctx context.Context) (oauth2.Endpoint, error) {
 		if err != nil {
 			return endpoint, err
 		}
-		if endpoint = m.Endpoint(r.config.ClientSecret.Reveal()); endpoint.TokenURL == "" {
+		if endpoint.TokenURL, endpoint.AuthStyle = m.TokenEndpoint, issuer.LikelyStyle(m.TokenAuthMethods); endpoint.TokenURL == "" {
 			return endpoint, fmt.Errorf("the issuer %s publishes no token_endpoint", r.issuer.URL)
 		}
 	}
@@ -136,7 +140,7 @@ func (r *resolver) form(target Target, callerToken credential.Secret) url.Values
 // Neither is ErrNotFound, or a chain would go on to somebody else's token.
 func (r *resolver) explain(err error) error {
 	refusal, ok := errors.AsType[*issuer.Refusal](err)
-	if ok && r.perCaller && !slices.Contains([]string{"invalid_client", "unauthorized_client", "unsupported_grant_type"}, refusal.Code) {
+	if ok && r.perCaller && !slices.Contains([]string{"", "invalid_client", "unauthorized_client", "unsupported_grant_type"}, refusal.Code) {
 		return fmt.Errorf("%w: %w", credential.ErrDenied, err)
 	}
 	return err

@@ -74,7 +74,11 @@ func (i *Issuer) doJSON(req *http.Request, into any) error {
 	body, err := io.ReadAll(resp.Body)
 	switch {
 	case resp.StatusCode != http.StatusOK:
-		return fmt.Errorf("%s answered HTTP %d", req.URL, resp.StatusCode)
+		var answer struct {
+			Error string `json:"error"`
+		}
+		_ = json.Unmarshal(body, &answer) // The status alone will do.
+		return &statusError{req.URL, resp.StatusCode, answer.Error}
 	case err != nil:
 		return fmt.Errorf("reading %s: %w", req.URL, err)
 	case json.Unmarshal(body, into) != nil:
@@ -82,6 +86,15 @@ func (i *Issuer) doJSON(req *http.Request, into any) error {
 	}
 	return nil
 }
+
+// statusError is an answer other than 200. code is its OAuth error, unchecked.
+type statusError struct {
+	url    *url.URL
+	status int
+	code   string
+}
+
+func (e *statusError) Error() string { return fmt.Sprintf("%s answered HTTP %d", e.url, e.status) }
 
 func unavailable(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", credential.ErrUnavailable, fmt.Sprintf(format, args...))

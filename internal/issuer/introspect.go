@@ -2,18 +2,18 @@ package issuer
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
 
 	"golang.org/x/oauth2"
-
-	"github.com/mcp-connectors/mcp-connectors/credential"
 )
 
 // Introspect asks the issuer about a token (RFC 7662), and checks the answer as
 // [Issuer.Verify] checks a JWT.
-func (i *Issuer) Introspect(ctx context.Context, raw, audience, clientID string, secret credential.Secret) (*Token, error) {
+func (i *Issuer) Introspect(ctx context.Context, raw, audience string, client *Client) (*Token, error) {
 	m, err := i.Metadata(ctx)
 	if err != nil {
 		return nil, err
@@ -25,23 +25,21 @@ func (i *Issuer) Introspect(ctx context.Context, raw, audience, clientID string,
 	if len(methods) == 0 {
 		methods = m.TokenAuthMethods
 	}
-	form := url.Values{"token": {raw}, "token_type_hint": {"access_token"}}
-	basic := authStyle(methods, secret.Reveal()) == oauth2.AuthStyleInHeader
-	if !basic {
-		form.Set("client_id", clientID)
-		form.Set("client_secret", secret.Reveal())
-	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, m.IntrospectionEndpoint, strings.NewReader(form.Encode()))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	if basic {
-		req.SetBasicAuth(url.QueryEscape(clientID), url.QueryEscape(secret.Reveal()))
-	}
 	var claims map[string]any
-	if err := i.doJSON(req, &claims); err != nil {
-		return nil, unavailable("introspecting as the client %s: %v", clientID, err)
+	err = client.Do(LikelyStyle(methods), func(style oauth2.AuthStyle) error {
+		err := i.postToken(ctx, m.IntrospectionEndpoint, raw, client, style, &claims)
+		if answer, ok := errors.AsType[*statusError](err); ok {
+			if refusal := refusalOf(answer.status, answer.code); refusal != nil {
+				return refusal
+			}
+		}
+		return err
+	})
+	if refusal, ok := errors.AsType[*Refusal](err); ok { // Its own text speaks of the token endpoint.
+		err = fmt.Errorf("%s answered HTTP %d", m.IntrospectionEndpoint, refusal.Status)
+	}
+	if err != nil {
+		return nil, unavailable("introspecting as the client %s: %v", client.ID, err)
 	}
 	switch active, answered := claims["active"].(bool); {
 	case !answered:
@@ -53,4 +51,21 @@ func (i *Issuer) Introspect(ctx context.Context, raw, audience, clientID string,
 		claims["iss"] = i.URL // It is optional here: we know whom we asked.
 	}
 	return i.checkClaims(claims, audience)
+}
+
+func (i *Issuer) postToken(ctx context.Context, endpoint, raw string, client *Client, style oauth2.AuthStyle, into any) error {
+	form := url.Values{"token": {raw}, "token_type_hint": {"access_token"}}
+	if style == oauth2.AuthStyleInParams {
+		form.Set("client_id", client.ID)
+		form.Set("client_secret", client.Secret.Reveal())
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint, strings.NewReader(form.Encode()))
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	if style == oauth2.AuthStyleInHeader {
+		req.SetBasicAuth(url.QueryEscape(client.ID), url.QueryEscape(client.Secret.Reveal()))
+	}
+	return i.doJSON(req, into)
 }

@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/MicahParks/keyfunc/v3"
-	"golang.org/x/oauth2"
 
 	"github.com/mcp-connectors/mcp-connectors/internal/weburl"
 )
@@ -70,20 +69,6 @@ func New(rawURL string, transport http.RoundTripper) (*Issuer, error) {
 
 // Metadata returns the issuer's metadata, which must not be changed.
 func (i *Issuer) Metadata(ctx context.Context) (*Metadata, error) { return i.metadata.get(ctx) }
-
-// Endpoint returns the endpoints in the form that package oauth2 takes, for a
-// client with the given secret, which may be empty.
-func (m *Metadata) Endpoint(secret string) oauth2.Endpoint {
-	return oauth2.Endpoint{AuthURL: m.AuthorizationEndpoint, TokenURL: m.TokenEndpoint, AuthStyle: authStyle(m.TokenAuthMethods, secret)}
-}
-
-// authStyle prefers HTTP Basic, which is what a client is registered with by default.
-func authStyle(methods []string, secret string) oauth2.AuthStyle {
-	if secret == "" || (slices.Contains(methods, "client_secret_post") && !slices.Contains(methods, "client_secret_basic")) {
-		return oauth2.AuthStyleInParams
-	}
-	return oauth2.AuthStyleInHeader
-}
 
 // discover tries RFC 8414, then OpenID Connect. It looks on past a document
 // without keys, since some issuers name them only in the second.

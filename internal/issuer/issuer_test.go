@@ -20,6 +20,10 @@ func open(t *testing.T, url string, transport http.RoundTripper) *issuer.Issuer 
 	return i
 }
 
+func client() *issuer.Client {
+	return &issuer.Client{ID: oauthtest.ClientID, Secret: credential.NewSecret(oauthtest.ClientSecret)}
+}
+
 func answering(value any) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) { oauthtest.WriteJSON(w, http.StatusOK, value) }
 }
@@ -30,7 +34,7 @@ func TestSignInAndRefresh(t *testing.T) {
 	m, err := i.Metadata(t.Context())
 	require.NoError(t, err)
 	config := oauth2.Config{
-		ClientID: oauthtest.ClientID, ClientSecret: oauthtest.ClientSecret, Endpoint: m.Endpoint(oauthtest.ClientSecret),
+		ClientID: oauthtest.ClientID, ClientSecret: oauthtest.ClientSecret, Endpoint: oauth2.Endpoint{AuthURL: m.AuthorizationEndpoint, TokenURL: m.TokenEndpoint},
 		RedirectURL: fake.URL + "/back", Scopes: []string{"openid"},
 	}
 	verifier := oauth2.GenerateVerifier()
@@ -49,7 +53,7 @@ func TestSignInAndRefresh(t *testing.T) {
 	_, err = config.TokenSource(ctx, spent).Token()
 	require.NoError(t, err)
 	_, err = config.TokenSource(ctx, spent).Token()
-	assert.Equal(t, &issuer.Refusal{Code: "invalid_grant"}, issuer.TokenError(err))
+	assert.Equal(t, &issuer.Refusal{Status: http.StatusBadRequest, Code: "invalid_grant"}, issuer.TokenError(err))
 }
 
 func TestDiscoveryTriesEachPlaceForAnIssuerWithAPath(t *testing.T) {
@@ -89,7 +93,7 @@ func TestOnlyRequestsWithoutSecretsFollowRedirects(t *testing.T) {
 	fake.Override("/jwks", moved)
 	i := open(t, fake.URL, fake)
 
-	_, err := i.Introspect(t.Context(), "token", "audience", oauthtest.ClientID, credential.NewSecret(oauthtest.ClientSecret))
+	_, err := i.Introspect(t.Context(), "token", "audience", client())
 	assert.ErrorIs(t, err, credential.ErrUnavailable)
 	assert.Zero(t, fake.Count("/moved"))
 	assert.Error(t, i.CheckKeys(t.Context()))
@@ -106,4 +110,17 @@ func TestKeysThatHaveMovedAreFound(t *testing.T) {
 
 	fake.Override(place, nil)
 	assert.NoError(t, i.CheckKeys(t.Context()))
+}
+
+func TestIntrospectionFindsAndRemembersHowTheClientIsRegistered(t *testing.T) {
+	for status, body := range map[int]any{http.StatusBadRequest: oauthtest.Error("invalid_client"), http.StatusUnauthorized: nil} {
+		fake := oauthtest.InProcess(t)
+		fake.TakeSecret("/introspect", false, status, body)
+		i, c := open(t, fake.URL, fake), client()
+		for range 3 {
+			_, err := i.Introspect(t.Context(), fake.Opaque(map[string]any{"aud": "api"}), "api", c)
+			require.NoError(t, err)
+		}
+		assert.Equal(t, 4, fake.Count("/introspect"))
+	}
 }

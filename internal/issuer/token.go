@@ -1,8 +1,10 @@
 package issuer
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -11,13 +13,17 @@ import (
 	"golang.org/x/oauth2"
 )
 
-// Refusal is a token endpoint's considered no.
+// Refusal is an OAuth endpoint's considered no.
 type Refusal struct {
-	// Code is the error of RFC 6749, such as "invalid_grant".
+	Status int
+	// Code is the error of RFC 6749, such as "invalid_grant". It is empty for a 400
+	// or 401 that gives none.
 	Code string
 }
 
-func (e *Refusal) Error() string { return "the token endpoint refused with " + e.Code }
+func (e *Refusal) Error() string {
+	return "the token endpoint refused with " + cmp.Or(e.Code, fmt.Sprint("HTTP ", e.Status))
+}
 
 // errorCode matches what can be told from an echoed token.
 var errorCode = regexp.MustCompile(`^[a-z]+(_[a-z]+){0,5}$`)
@@ -30,6 +36,9 @@ func WithClient(ctx context.Context, client *http.Client) context.Context {
 // TokenError turns an error of package oauth2, which may quote the endpoint's
 // answer, into a [*Refusal] or one that matches credential.ErrUnavailable.
 func TokenError(err error) error {
+	if err == nil {
+		return nil
+	}
 	if unsent, ok := errors.AsType[*url.Error](err); ok {
 		return unavailable("%v", unsent)
 	}
@@ -37,12 +46,26 @@ func TokenError(err error) error {
 	if !ok {
 		return unavailable("the token endpoint's answer holds no token")
 	}
-	status, code := answer.Response.StatusCode, answer.ErrorCode
-	if !errorCode.MatchString(code) {
-		code = ""
+	if refusal := refusalOf(answer.Response.StatusCode, answer.ErrorCode); refusal != nil {
+		return refusal
 	}
-	if status >= 500 || status == http.StatusTooManyRequests || slices.Contains([]string{"", "server_error", "temporarily_unavailable", "slow_down"}, code) {
-		return unavailable("the token endpoint answered HTTP %d with the error %q", status, code)
+	return unavailable("the token endpoint answered HTTP %d with the error %q", answer.Response.StatusCode, errorCode.FindString(answer.ErrorCode))
+}
+
+// refusalOf returns nil for a failure that may pass.
+func refusalOf(status int, code string) *Refusal {
+	code = errorCode.FindString(code)
+	switch {
+	case status >= 500, status == http.StatusTooManyRequests,
+		slices.Contains([]string{"server_error", "temporarily_unavailable", "slow_down"}, code),
+		code == "" && status != http.StatusBadRequest && status != http.StatusUnauthorized:
+		return nil
 	}
-	return &Refusal{Code: code}
+	return &Refusal{status, code}
+}
+
+// IsResource reports whether name may be sent as the resource of RFC 8707.
+func IsResource(name string) bool {
+	u, err := url.Parse(name)
+	return err == nil && u.IsAbs() && u.Fragment == ""
 }

@@ -218,3 +218,18 @@ func WriteJSON(w http.ResponseWriter, status int, value any) {
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(value) // The client may have gone.
 }
+
+// TakeSecret has a path accept the client's secret only by HTTP Basic, or only in
+// the form. The other way gets status and body.
+func (i *Issuer) TakeSecret(path string, byBasic bool, status int, body any) {
+	i.Override(path, func(w http.ResponseWriter, r *http.Request) {
+		if _, _, basic := r.BasicAuth(); basic != byBasic {
+			WriteJSON(w, status, body)
+			return
+		}
+		i.Answer(w, r)
+	})
+}
+
+// Error returns the body of an OAuth error.
+func Error(code string) map[string]any { return map[string]any{"error": code} }

@@ -36,8 +36,7 @@ func digestOf(token credential.Secret) digest {
 type issuerVerifier struct {
 	issuer           *issuer.Issuer
 	audience         string
-	clientID         string
-	clientSecret     credential.Secret
+	client           *issuer.Client
 	alwaysIntrospect bool
 	implied          implications
 	callers          *memo.Cache[digest, credential.Caller]
@@ -47,7 +46,7 @@ type issuerVerifier struct {
 func newIssuerVerifier(source *issuer.Issuer, config Config, implied implications) *issuerVerifier {
 	return &issuerVerifier{
 		issuer: source, audience: cmp.Or(config.Audience, config.URL), implied: implied,
-		clientID: config.ClientID, clientSecret: config.ClientSecret, alwaysIntrospect: config.AlwaysIntrospect,
+		client: &issuer.Client{ID: config.ClientID, Secret: config.ClientSecret}, alwaysIntrospect: config.AlwaysIntrospect,
 		callers: memo.New[digest, credential.Caller](cachedTokens), introspections: semaphore.NewWeighted(maxIntrospections),
 	}
 }
@@ -81,12 +80,12 @@ func (v *issuerVerifier) read(ctx context.Context, raw string) (*issuer.Token, e
 		return nil, fmt.Errorf("%w: too many tokens are waiting for introspection", credential.ErrUnavailable)
 	}
 	defer v.introspections.Release(1)
-	return v.issuer.Introspect(ctx, raw, v.audience, v.clientID, v.clientSecret)
+	return v.issuer.Introspect(ctx, raw, v.audience, v.client)
 }
 
 // introspects reports whether a token of the given form is one to ask the issuer about.
 func (v *issuerVerifier) introspects(ctx context.Context, jwt bool) (bool, error) {
-	if v.clientID == "" || v.alwaysIntrospect {
+	if v.client.ID == "" || v.alwaysIntrospect {
 		return v.alwaysIntrospect, nil
 	}
 	m, err := v.issuer.Metadata(ctx)

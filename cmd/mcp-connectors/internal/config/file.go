@@ -47,6 +47,7 @@ type Auth struct {
 	ClientID         string              `key:"clientID"`
 	ClientSecretEnv  string              `key:"clientSecretEnv" is:"variable"`
 	AlwaysIntrospect bool                `key:"alwaysIntrospect"`
+	NeverIntrospect  bool                `key:"neverIntrospect"`
 	SignInScopes     []string            `key:"signInScopes" is:"scope"`
 	Implies          map[string][]string `key:"implies" is:"scope"`
 	CallerClaim      string              `key:"callerClaim"`
@@ -138,6 +139,7 @@ type Connect struct {
 	AuthURL         string            `key:"authURL" is:"url"`
 	TokenURL        string            `key:"tokenURL" is:"url"`
 	Scopes          []string          `key:"scopes" is:"scope"`
+	Resource        string            `key:"resource" is:"verbatim"`
 	AuthParams      map[string]string `key:"authParams"`
 	Issuer          string            `key:"issuer" is:"url"`
 	RedirectURL     string            `key:"redirectURL" is:"url"`

@@ -25,6 +25,9 @@ var (
 	connectorID  = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
 )
 
+// IsID reports whether id has the form of a connector's.
+func IsID(id string) bool { return connectorID.MatchString(id) }
+
 func kinds() []string { return []string{Northstar, GitHub, Drive, Remote} }
 
 // text checks a value of some form, and returns it as it is to be used.
@@ -48,7 +51,7 @@ func (d *decoder) text(value, form string) (string, error) {
 	case "profile":
 		return value, oneOf(value, []string{string(northstar.Lab), string(northstar.Company)})
 	case "id":
-		return value, unless(connectorID.MatchString(value), "must be lower-case letters, digits and hyphens, and start with a letter")
+		return value, unless(IsID(value), "must be lower-case letters, digits and hyphens, and start with a letter")
 	case "scope":
 		return value, unless(scope.Check([]string{value}) == nil, "must be one scope, without spaces or quotes")
 	case "variable":

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/mcp-connectors/mcp-connectors/internal/issuer"
 )
 
 // This file has the rules that tie keys together. They go by which keys were
@@ -31,7 +34,7 @@ func (d *decoder) checkFile(f *File) {
 		if !slices.Contains(kinds(), c.Use) {
 			continue
 		}
-		if id := c.MountedID(); connectorID.MatchString(id) {
+		if id := c.MountedID(); IsID(id) {
 			d.require(lines[id] == 0, &c.Place, "id", "the connector on line %d also has the id %q; give this one another with id", lines[id], id)
 			lines[id] = c.Line
 		}
@@ -45,7 +48,7 @@ func (d *decoder) checkFile(f *File) {
 func (d *decoder) checkAuth(a *Auth) {
 	p := &a.Place
 	if a.has("apiKeys") {
-		for _, key := range []string{"issuer", "audience", "clientID", "clientSecretEnv", "alwaysIntrospect", "signInScopes", "implies", "callerClaim", "idTokenClaim"} {
+		for _, key := range []string{"issuer", "audience", "clientID", "clientSecretEnv", "alwaysIntrospect", "neverIntrospect", "signInScopes", "implies", "callerClaim", "idTokenClaim"} {
 			d.require(!a.has(key), p, key, "%s has no effect with apiKeys; remove one of the two", key)
 		}
 		return
@@ -53,6 +56,7 @@ func (d *decoder) checkAuth(a *Auth) {
 	d.require(a.count("url", "issuer") == 2, p, "", "auth needs url and issuer, or else apiKeys")
 	d.require(a.has("clientID") || !a.has("clientSecretEnv"), p, "clientSecretEnv", "clientSecretEnv needs clientID beside it")
 	d.require(!a.AlwaysIntrospect || a.has("clientSecretEnv"), p, "alwaysIntrospect", "alwaysIntrospect needs clientID and clientSecretEnv")
+	d.require(!a.AlwaysIntrospect || !a.NeverIntrospect, p, "neverIntrospect", "neverIntrospect contradicts alwaysIntrospect; remove one of the two")
 }
 
 func (d *decoder) checkConnector(c *Connector) {
@@ -88,6 +92,10 @@ func (d *decoder) checkCredential(f *File, c *Connector) {
 		d.require(f.has("store"), p, "connect", "connect needs a place for its grants; add store: {url: grants.db, keyEnv: STORE_KEY}")
 		d.require(f.Auth == nil || auth.has("clientID"), p, "connect", "behind auth, connect needs auth.issuer and auth.clientID to sign people in")
 		d.require(c.Use != Remote || app.count("authURL", "tokenURL") == 2, &app.Place, "", "for a remote connector, connect needs authURL and tokenURL")
+		d.require(app.Resource == "" || issuer.IsResource(app.Resource), &app.Place, "resource", `resource must be an absolute URI without a fragment, or "" to send none`)
+		if !app.has("resource") {
+			app.Resource = c.URL[:strings.IndexAny(c.URL+"?", "?#")] // A query may hold a secret.
+		}
 	}
 	d.require(cred.Exchange == nil || auth.has("issuer"), p, "exchange", "exchange trades the caller's token, so it needs auth with an issuer")
 	if g := cmp.Or(cred.Exchange, cred.ClientCredentials); g != nil {

@@ -29,6 +29,15 @@ const (
 	postgresConnections = 16
 )
 
+// storeUse says what a command may do to the store, which a running server may share.
+type storeUse int
+
+const (
+	visitStore  storeUse = iota // It is neither created nor moved to another key.
+	createStore                 // It is created if there is none.
+	ownStore                    // It is also encrypted again with the first key.
+)
+
 // Connectable returns the ids of the connectors that use people's own accounts.
 func (h *Host) Connectable() (ids []string) {
 	for _, entry := range h.File.Connectors {
@@ -41,6 +50,7 @@ func (h *Host) Connectable() (ids []string) {
 
 // Login connects the operator's account for one of [Host.Connectable]. open is given the page to visit.
 func (h *Host) Login(ctx context.Context, id string, open func(url string) error) error {
+	h.storeUse = createStore
 	accounts, err := h.accounts()
 	if err != nil {
 		return err
@@ -80,13 +90,11 @@ func (h *Host) openAccounts(ctx context.Context) (*connect.Accounts, error) {
 	}
 
 	var err error
-	if settings.DB, err = openDatabase(location, store.URLEnv != ""); err != nil {
+	if settings.DB, err = openDatabase(location, store.URLEnv != "", h.storeUse); err != nil {
 		return nil, h.File.At(store.Line, err)
 	}
 	h.closers.add(settings.DB.Close)
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
-	defer cancel()
-	accounts, err := connect.New(ctx, settings)
+	accounts, err := h.newAccounts(ctx, settings)
 	if err != nil {
 		return nil, h.File.At(store.Line, fmt.Errorf(
 			"%w; see that the database can be reached, and that %s (or one of oldKeyEnvs) holds the key it was written with", err, store.KeyEnv))
@@ -95,7 +103,27 @@ func (h *Host) openAccounts(ctx context.Context) (*connect.Accounts, error) {
 	return accounts, nil
 }
 
-func openDatabase(location string, secret bool) (*sql.DB, error) {
+func (h *Host) newAccounts(ctx context.Context, settings connect.Config) (*connect.Accounts, error) {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	settings.Passive = h.storeUse != ownStore
+	accounts, err := connect.New(ctx, settings)
+	if !errors.Is(err, connect.ErrNoTables) {
+		return accounts, err
+	}
+	if settings.Passive = false; h.storeUse == visitStore {
+		if settings.DB, err = emptyDatabase(); err != nil {
+			return nil, err
+		}
+		h.closers.add(settings.DB.Close)
+	}
+	return connect.New(ctx, settings)
+}
+
+// emptyDatabase stands in for a store that does not exist yet.
+func emptyDatabase() (*sql.DB, error) { return sql.Open("sqlite", ":memory:") }
+
+func openDatabase(location string, secret bool, use storeUse) (*sql.DB, error) {
 	if secret || config.IsPostgres(location) {
 		settings, err := pgx.ParseConfig(location)
 		if err != nil || !config.IsPostgres(location) { // The error would quote it.
@@ -105,6 +133,9 @@ func openDatabase(location string, secret bool) (*sql.DB, error) {
 		db.SetMaxOpenConns(postgresConnections)
 		db.SetMaxIdleConns(postgresConnections)
 		return db, nil
+	}
+	if _, err := os.Stat(location); use == visitStore && errors.Is(err, os.ErrNotExist) {
+		return emptyDatabase()
 	}
 	// SQLite would create the file readable by all. Its journals take the file's mode.
 	file, err := os.OpenFile(location, os.O_RDWR|os.O_CREATE, 0o600)
@@ -136,7 +167,7 @@ func upstream(entry *config.Connector, secrets *environment) connect.Upstream {
 		}
 	}
 	up.AuthURL, up.TokenURL = cmp.Or(app.AuthURL, up.AuthURL), cmp.Or(app.TokenURL, up.TokenURL)
-	up.Scopes, up.Issuer = app.Scopes, app.Issuer
+	up.Scopes, up.Issuer, up.Resource = app.Scopes, app.Issuer, app.Resource
 	params := map[string]string{}
 	maps.Copy(params, up.AuthParams)
 	maps.Copy(params, app.AuthParams)

@@ -56,7 +56,7 @@ func (h *Host) authenticator() (*oauth.Authenticator, error) {
 		if auth.SignInScopes == nil { // Some issuers refuse a sign-in that names no scope.
 			settings.SignInScopes = h.connectorScopes()
 		}
-		if auth.ClientSecretEnv != "" { // A public client cannot introspect.
+		if auth.ClientSecretEnv != "" && !auth.NeverIntrospect { // A public client cannot introspect.
 			settings.ClientID, settings.ClientSecret = auth.ClientID, secrets.clientSecret(auth.ClientID, auth.ClientSecretEnv)
 		}
 		made, err = oauth.New(settings)

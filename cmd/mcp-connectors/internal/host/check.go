@@ -68,7 +68,11 @@ func (h *Host) checkAuth(ctx context.Context) []Finding {
 		return []Finding{{Fail, "auth", err.Error(), ""}}
 	}
 	if err := auth.Check(ctx); err != nil {
-		return []Finding{{Fail, "auth", err.Error(), "see that " + settings.Issuer + " is up, is spelt exactly as in its tokens, and knows auth.clientID if that is set"}}
+		fix := "see that " + settings.Issuer + " is up, is spelt exactly as in its tokens, and knows auth.clientID if that is set"
+		if settings.ClientSecretEnv != "" && !settings.NeverIntrospect && !settings.AlwaysIntrospect {
+			fix += "; if its tokens are all JWTs and that client may not introspect, set auth.neverIntrospect: true"
+		}
+		return []Finding{{Fail, "auth", err.Error(), fix}}
 	}
 	return []Finding{{OK, "auth", cmp.Or(settings.Issuer, Count(len(settings.APIKeys), "API key")), ""}}
 }
@@ -77,28 +81,40 @@ func (h *Host) checkStore() []Finding {
 	if len(h.Connectable()) == 0 {
 		return nil
 	}
+	if store := h.File.Store; store.URLEnv == "" && !config.IsPostgres(store.URL) {
+		if unwritable := checkWritable("store", store.URL); unwritable != nil {
+			return unwritable
+		}
+	}
 	if _, err := h.accounts(); err != nil {
 		return []Finding{{Fail, "store", err.Error(), ""}}
 	}
 	return []Finding{{OK, "store", "opens with the key in " + h.File.Store.KeyEnv, ""}}
 }
 
-// checkAudit leaves no file behind.
 func (h *Host) checkAudit() []Finding {
 	if h.File.Audit == "" {
 		return nil
 	}
-	file, err := os.OpenFile(h.File.Audit, os.O_WRONLY|os.O_APPEND, 0)
+	if unwritable := checkWritable("audit", h.File.Audit); unwritable != nil {
+		return unwritable
+	}
+	return []Finding{{OK, "audit", h.File.Audit, ""}}
+}
+
+// checkWritable leaves no file behind.
+func checkWritable(subject, path string) []Finding {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if errors.Is(err, os.ErrNotExist) {
-		if file, err = os.CreateTemp(filepath.Dir(h.File.Audit), ".check"); err == nil {
+		if file, err = os.CreateTemp(filepath.Dir(path), ".check"); err == nil {
 			defer os.Remove(file.Name())
 		}
 	}
 	if err != nil {
-		return []Finding{{Fail, "audit", fmt.Sprintf("%s cannot be written: %v", h.File.Audit, errors.Unwrap(err)), "create its folder, or name another file"}}
+		return []Finding{{Fail, subject, fmt.Sprintf("%s cannot be written: %v", path, errors.Unwrap(err)), "create its folder, or name another file"}}
 	}
 	defer file.Close()
-	return []Finding{{OK, "audit", h.File.Audit, ""}}
+	return nil
 }
 
 // CheckCredential says why a connector has no credential, as far as that can be known without a caller.

@@ -36,7 +36,7 @@ func (h *Host) define(entry *config.Connector) (c *connector.Connector, err erro
 	case config.GitHub:
 		c, err = github.New(&github.Options{BaseURL: entry.BaseURL})
 	case config.Drive:
-		c, err = googledrive.New(&googledrive.Options{BaseURL: entry.BaseURL, AllowPublicSharing: entry.AllowPublicSharing})
+		c, err = h.drive(entry)
 	case config.Remote:
 		c, err = remote.New(h.remoteOptions(entry))
 	}
@@ -54,6 +54,24 @@ func (h *Host) define(entry *config.Connector) (c *connector.Connector, err erro
 		return c, err
 	}
 	return c, checkToolScopes(entry, c.Definition().Tools)
+}
+
+// drive asks people for write access only if a tool that writes will be mounted.
+func (h *Host) drive(entry *config.Connector) (*connector.Connector, error) {
+	full, err := googledrive.New(&googledrive.Options{BaseURL: entry.BaseURL, AllowPublicSharing: entry.AllowPublicSharing})
+	writes := func(tool connector.Tool) bool {
+		return !tool.ReadOnly && !entry.ReadOnly && !h.File.ReadOnly && (entry.Tools == nil || slices.Contains(entry.Tools, tool.Name))
+	}
+	if err != nil || slices.ContainsFunc(full.Definition().Tools, writes) {
+		return full, err
+	}
+	reader, err := googledrive.New(&googledrive.Options{BaseURL: entry.BaseURL, ReadOnly: true})
+	if err != nil {
+		return nil, err
+	}
+	def := reader.Definition()
+	def.Tools = full.Definition().Tools // The file may still name those that readOnly drops.
+	return connector.Define(def)
 }
 
 // checkToolScopes says in the file's terms what Compose would refuse.

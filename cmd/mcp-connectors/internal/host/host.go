@@ -34,6 +34,8 @@ type Host struct {
 	accounts func() (*connect.Accounts, error)
 	defined  map[string]defined
 	closers  closers
+	// storeUse is set before accounts is first called.
+	storeUse storeUse
 }
 
 // defined is a connector, its part of the file, and the source of its credential.
@@ -118,6 +120,7 @@ func (h *Host) Start(ctx context.Context, purpose Purpose) error {
 		}
 	}
 	if purpose >= Serve {
+		h.storeUse = ownStore
 		problems = append(problems, h.prepareSources())
 	}
 	if purpose >= Serve && h.protected() {

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/mcp-connectors/mcp-connectors/cmd/mcp-connectors/internal/config"
 	"github.com/mcp-connectors/mcp-connectors/connector"
 )
 
@@ -23,10 +24,7 @@ var templates embed.FS
 
 const toolName = "get-item"
 
-var (
-	validID     = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
-	validModule = regexp.MustCompile(`^\w[\w.~-]*(/[\w~-][\w.~-]*)*$`)
-)
+var validModule = regexp.MustCompile(`^\w[\w.~-]*(/[\w~-][\w.~-]*)*$`)
 
 // Options describe a module. Only ID is required.
 type Options struct {
@@ -48,7 +46,7 @@ func New(opts Options) (*Module, error) {
 		ID: opts.ID, Path: cmp.Or(opts.Module, "mcp-connector-"+strings.TrimRight(opts.ID, "-")), Package: strings.ReplaceAll(opts.ID, "-", ""),
 		Tool: toolName, Env: strings.ToUpper(strings.ReplaceAll(opts.ID, "-", "_")) + "_TOKEN", Library: Library,
 	}
-	if longest := connector.MaxNameLength - len("_"+toolName); !validID.MatchString(m.ID) || len(m.ID) > longest {
+	if longest := connector.MaxNameLength - len("_"+toolName); !config.IsID(m.ID) || len(m.ID) > longest {
 		return nil, fmt.Errorf("the id must be up to %d lower-case letters, digits and hyphens, and start with a letter, such as acme-crm", longest)
 	}
 	if !validModule.MatchString(m.Path) {

@@ -61,6 +61,9 @@ func NewRing(keys []credential.Secret) (*Ring, error) {
 // Current returns the id of the key that seals. An id gives nothing away.
 func (r *Ring) Current() string { return r.current }
 
+// Use seals with another of the ring's keys. Call it before the ring is shared.
+func (r *Ring) Use(id string) { r.current = id }
+
 // Has reports whether the ring holds the key with this id.
 func (r *Ring) Has(id string) bool { return !r.keys[id].IsZero() }
 

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 )
 
@@ -37,21 +39,30 @@ func tables() []string {
 	}
 }
 
-// Open creates the tables, marked with keyID, if they are missing. Otherwise it
-// writes nothing.
-func Open(ctx context.Context, db *sql.DB, keyID string) (*Store, error) {
+// ErrNoTables reports a database that has never held grants.
+var ErrNoTables = errors.New("its tables have not been created")
+
+// Open creates the tables, marked with keyID, if they are missing and it may.
+// Otherwise it writes nothing.
+func Open(ctx context.Context, db *sql.DB, keyID string, mayCreate bool) (*Store, error) {
 	// SQLite has one writer at a time, and no version(). A single connection also
 	// keeps an in-memory database in one piece.
 	s := &Store{db: db, turns: make(chan struct{}, 1)}
+	countMeta := `SELECT COUNT(*) FROM sqlite_master WHERE name = 'connect_meta'`
 	if db.QueryRowContext(ctx, `SELECT version()`).Scan(new(string)) == nil {
-		s.turns = make(chan struct{}, serverConnections)
+		s.turns, countMeta = make(chan struct{}, serverConnections), `SELECT COUNT(to_regclass('connect_meta'))`
+	}
+	if !mayCreate {
+		if n, err := first(query(ctx, s, func(n *int) []any { return []any{n} }, countMeta)); n == 0 {
+			return nil, cmp.Or(err, ErrNoTables)
+		}
 	}
 
 	var found int
 	err := s.run(ctx, func(ctx context.Context) error {
 		readErr := db.QueryRowContext(ctx, `SELECT MAX(version) FROM connect_meta`).Scan(&found)
-		if readErr == nil {
-			return nil
+		if readErr == nil || !mayCreate {
+			return readErr
 		}
 		// Of replicas that start at once, one commits. The others fail here, and read its version on their next attempt.
 		found = version
@@ -82,10 +93,10 @@ func create(ctx context.Context, tx *sql.Tx, keyID string) error {
 	return err
 }
 
-// KeyIDs lists the keys that the database is marked with or needs.
+// KeyIDs lists the key that the database is marked with, and then those that its grants need.
 func (s *Store) KeyIDs(ctx context.Context) ([]string, error) {
-	return query(ctx, s, func(id *string) []any { return []any{id} },
-		`SELECT key_id FROM connect_meta UNION SELECT key_id FROM connect_grants WHERE sealed <> ''`)
+	return query(ctx, s, func(id *string) []any { return []any{id, new(int)} },
+		`SELECT key_id, 0 FROM connect_meta UNION SELECT key_id, 1 FROM connect_grants WHERE sealed <> '' ORDER BY 2`)
 }
 
 // Mark records the key that seals from now on, so that a wrong one is noticed
