@@ -100,20 +100,30 @@ func adopt(result Result, indent bool) (_ *Result, err error) {
 		if pointer := reflect.ValueOf(block); pointer.Kind() == reflect.Pointer && !pointer.IsNil() {
 			result.Content[i], _ = reflect.TypeAssert[Content](pointer.Elem())
 		}
+		if raw, ok := result.Content[i].(RawContent); ok {
+			if result.Content[i], err = compactObject(raw); err != nil {
+				return nil, fmt.Errorf("a RawContent %w", err)
+			}
+		}
 	}
 	if len(result.Structured) == 0 {
 		return &result, nil
 	}
-	if result.Structured, err = jsontext.AppendFormat(nil, result.Structured); err != nil {
-		return nil, err
-	}
-	if result.Structured[0] != '{' {
-		return nil, errors.New("structured content must be a JSON object")
+	if result.Structured, err = compactObject(result.Structured); err != nil {
+		return nil, fmt.Errorf("structured content %w", err)
 	}
 	if result.Content == nil { // Older clients read only the text.
 		result.Content, err = jsonText(result.Structured, indent)
 	}
 	return &result, err
+}
+
+func compactObject[T ~[]byte](raw T) (T, error) {
+	compact, err := jsontext.AppendFormat(make([]byte, 0, len(raw)), raw)
+	if err != nil || compact[0] != '{' {
+		return nil, errors.Join(errors.New("must be a JSON object"), err)
+	}
+	return compact, nil
 }
 
 func jsonText(compact []byte, indent bool) (_ []Content, err error) {

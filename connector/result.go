@@ -119,9 +119,4 @@ func (l Link) measure() (int, error) {
 	return len(l.URI) + len(l.Name) + len(l.Description), nil
 }
 
-func (r RawContent) measure() (int, error) {
-	if !isJSON(json.RawMessage(r), '{') {
-		return 0, errors.New("a RawContent must be a JSON object")
-	}
-	return len(r), nil
-}
+func (r RawContent) measure() (int, error) { return len(r), nil }

@@ -238,7 +238,8 @@ func TestAClientMayWriteBeforeItReads(t *testing.T) {
 	in, requests := io.Pipe()
 	replies, out := io.Pipe()
 	go func() { out.CloseWithError(srv.ServeStreams(t.Context(), in, out)) }()
-	for id := range 100 {
+	fmt.Fprintln(requests, request(`"first"`, "ping", ""))
+	for id := range 99 {
 		fmt.Fprintln(requests, call(id, "lab_whoami", "{}"))
 	}
 	assert.Len(t, newStream(t, requests, replies).rest(), 100)

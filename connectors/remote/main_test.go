@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mark3labs/mcp-go/server"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
@@ -31,8 +30,6 @@ const (
 	upstreamRole = "be-upstream"
 	stubbornRole = "be-stubborn"
 	hostRole     = "be-host"
-	echoRole     = "be-echo"
-	hopRole      = "be-hop"
 )
 
 func TestMain(m *testing.M) {
@@ -47,11 +44,6 @@ func TestMain(m *testing.M) {
 		c, _ := remote.New(remote.Options{ID: "up", Command: []string{os.Args[0], upstreamRole, os.Args[2], "legacy"}})
 		_, _ = c.Call(context.Background(), "do", `{"do":"spawn"}`, nil)
 		_, _ = c.Call(context.Background(), "do", `{"do":"block","with":"never"}`, nil)
-	case echoRole:
-		_ = server.ServeStdio(echoServer())
-	case hopRole:
-		srv, _ := hop(remote.Options{Command: []string{os.Args[0], echoRole}})
-		_, _ = srv.ServeStdio(context.Background()), srv.Close()
 	default:
 		// The validator's regular expressions share a clock, which stops by itself.
 		goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/dlclark/regexp2.runClock"))

@@ -74,7 +74,7 @@ func (m *Message) readAnswers(inputResponses []byte) {
 }
 
 // AppendResult appends the reply to a tools/call. Package connector has checked
-// that the structured content is compact JSON.
+// that its raw and structured content are compact JSON.
 func (e *Engine) AppendResult(dst []byte, m *Message, result *connector.Result) (_ []byte, err error) {
 	dst = append(openResult(dst, m), `"content":[`...)
 	for i, block := range result.Content {
@@ -152,7 +152,7 @@ func appendContent(dst []byte, block connector.Content) ([]byte, error) {
 		dst = appendOptional(dst, `,"description":`, block.Description)
 		dst = appendOptional(dst, `,"mimeType":`, block.MIMEType)
 	case connector.RawContent:
-		return jsontext.AppendFormat(dst, block)
+		return append(dst, block...), nil
 	default:
 		return nil, fmt.Errorf("a %T is not a kind of content", block)
 	}
