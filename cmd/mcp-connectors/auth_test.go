@@ -114,7 +114,7 @@ func TestLoginRotateAndLogout(t *testing.T) {
 	bare := newUser(t, config)
 	u, getRepo := bare.with(storeKey, clientSecret), []string{"call", "github_get-repo", "--args", aRepo}
 	assert.Contains(t, bare.gets("list"), "github_get-repo", "listing takes no secret")
-	assert.Contains(t, bare.fails(3, getRepo...), "the variable STORE_KEY has no value")
+	assert.Regexp(t, `(?s):2: the variable STORE_KEY has no value.*:7: the variable SECRET has no value`, bare.fails(3, getRepo...))
 	assert.Contains(t, u.fails(3, getRepo...), "mcp-connectors login")
 	assert.Contains(t, u.fails(1, "check"), "fix: run `mcp-connectors login github --config")
 	assert.Contains(t, u.fails(2, "login", "drive"), "the file has github")

@@ -128,3 +128,10 @@ func TestConfigurationFiles(t *testing.T) {
 	assert.Contains(t, both, `names.yaml:2: connector "northstar": there is no tool "raed"`)
 	assert.Contains(t, both, `names.yaml:3: toolScopes names "x"`)
 }
+
+func TestABadBoundValueIsToldOnceAndSparesOtherConnectorsCalls(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, lab+"  - {use: github, baseURL: 'http://127.0.0.1:1', bind: {repo: 2048, owner: acme}}\n  - {use: github, id: b, baseURL: 'http://127.0.0.1:1', bind: {repo: true}}\n")
+	assert.Regexp(t, `^[^\n]*:3: .*bind: repo: .*quote it\n.*:4: .*quote it\n$`, u.fails(2, "list"))
+	assert.Contains(t, u.gets("call", readItem, "item_id=LAB-ITEM-104"), `"ok":true`)
+}

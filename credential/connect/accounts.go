@@ -11,9 +11,9 @@ import (
 
 // Account is a stored grant, without its tokens.
 type Account struct {
-	// Connector is the connector's id. Name is its upstream's, or the id again if
-	// the connector is no longer configured.
-	Connector, Name string
+	ConnectorID string
+	// Name is the upstream's, or the id again if the connector is no longer configured.
+	Name string
 	// Scopes are those that the upstream granted, or if it did not say, those that
 	// were asked for. Missing were asked for and are not among them: the person left
 	// them out, or the upstream names them otherwise.

@@ -16,7 +16,8 @@ func (a *app) checkCommand() *cobra.Command {
 		Short: "Check the configuration, credentials, upstreams and lock",
 		Long: `Check all that serve needs: the configuration, the issuer, the store and its key,
 each connector's credential and upstream, and that the tools match the lock.
-No tool is called. Each problem comes with its fix.
+No tool is called, but GitHub and Drive each get a HEAD request, without a
+credential, at the origin of their API. Each problem comes with its fix.
 
 Exit status: 0 all is well; 1 there are problems; 2 the file itself is wrong.`,
 		Example: "  mcp-connectors check --config tools.yaml",

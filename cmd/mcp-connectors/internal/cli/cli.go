@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -118,6 +120,8 @@ type need struct {
 	demo bool
 	// http is as in host.Options.
 	http bool
+	// tool, if it names one of the file's connectors, spares building the others.
+	tool string
 	// logs is the least level that is logged without --verbose.
 	logs slog.Level
 }
@@ -143,6 +147,10 @@ func (a *app) withHost(cmd *cobra.Command, n need, run func(*host.Host) error) e
 	default:
 		var file *config.File
 		if file, err = config.Load(path); err == nil {
+			id, _, _ := strings.Cut(n.tool, "_")
+			if i := slices.IndexFunc(file.Connectors, func(c config.Connector) bool { return c.MountedID() == id }); i >= 0 {
+				file.Connectors = file.Connectors[i : i+1]
+			}
 			h, err = host.New(cmd.Context(), file, opts)
 		}
 	}

@@ -30,6 +30,8 @@ type decoder struct {
 	// expanded is the size of all that aliases have stood for.
 	expanded int
 	problems []problem
+	// variables becomes File.VariableLines.
+	variables map[string]int
 }
 
 type problem struct {
@@ -120,6 +122,9 @@ func (d *decoder) scalar(node *yaml.Node, into reflect.Value, form string) (err 
 	var expected string
 	switch target := into.Addr().Interface().(type) {
 	case *string:
+		if form == "variable" && d.variables[node.Value] == 0 {
+			d.variables[node.Value] = node.Line
+		}
 		*target, err = d.text(node.Value, form)
 		return err
 	case *bool:

@@ -25,6 +25,8 @@ type File struct {
 	Place
 	// Path is the file's own, as it was given, and Dir its folder.
 	Path, Dir string
+	// VariableLines has the line that first names each environment variable.
+	VariableLines map[string]int
 
 	Name           string      `key:"name"`
 	Instructions   string      `key:"instructions"`

@@ -32,8 +32,8 @@ func Load(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := &File{Path: path, Dir: dir}
-	d := &decoder{dir: dir}
+	file := &File{Path: path, Dir: dir, VariableLines: map[string]int{}}
+	d := &decoder{dir: dir, variables: file.VariableLines}
 	d.value(root, reflect.ValueOf(file).Elem(), field{name: "the file"})
 	d.checkFile(file)
 

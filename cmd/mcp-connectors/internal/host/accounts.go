@@ -71,7 +71,7 @@ func (h *Host) Logout(ctx context.Context, id string) error {
 }
 
 func (h *Host) openAccounts(ctx context.Context) (*connect.Accounts, error) {
-	store, secrets := h.File.Store, &environment{}
+	store, secrets := h.File.Store, &environment{file: h.File}
 	settings := connect.Config{Upstreams: map[string]connect.Upstream{}, LoginCommand: h.Command("login"), Logger: h.opts.Logger}
 	for _, variable := range append([]string{store.KeyEnv}, store.OldKeyEnvs...) {
 		settings.Keys = append(settings.Keys, secrets.read(variable, "the store's key (`openssl rand -base64 32` makes a first one)"))
@@ -86,7 +86,7 @@ func (h *Host) openAccounts(ctx context.Context) (*connect.Accounts, error) {
 	}
 	location := cmp.Or(secrets.read(store.URLEnv, "the database's postgres:// URL").Reveal(), store.URL)
 	if secrets.missing != nil {
-		return nil, h.File.At(store.Line, secrets.missing)
+		return nil, secrets.missing
 	}
 
 	var err error

@@ -39,7 +39,7 @@ func (h *Host) connectorScopes() (scopes []string) {
 func (h *Host) protected() bool { return h.opts.HTTP && h.File.Auth != nil }
 
 func (h *Host) authenticator() (*oauth.Authenticator, error) {
-	auth, secrets := h.File.Auth, &environment{}
+	auth, secrets := h.File.Auth, &environment{file: h.File}
 	var made *oauth.Authenticator
 	var err error
 	if auth.APIKeys != nil {
@@ -61,5 +61,5 @@ func (h *Host) authenticator() (*oauth.Authenticator, error) {
 		}
 		made, err = oauth.New(settings)
 	}
-	return made, h.File.At(auth.Line, cmp.Or(secrets.missing, err))
+	return made, cmp.Or(secrets.missing, h.File.At(auth.Line, err))
 }

@@ -51,9 +51,34 @@ func (h *Host) define(entry *config.Connector) (c *connector.Connector, err erro
 		shape.Bind[name] = value
 	}
 	if c, err = c.Shape(shape); err != nil || entry.Use == config.Remote {
-		return c, err
+		return c, explainShape(err)
 	}
 	return c, checkToolScopes(entry, c.Definition().Tools)
+}
+
+var unquoted = regexp.MustCompile(`^bind: .*expected a string.*, got a (number|boolean)$`)
+
+// explainShape gives a bad bound value once, however many tools it spoils, and with advice that fits a file.
+func explainShape(err error) error {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		return err
+	}
+	var told []error
+	seen := map[string]bool{}
+	for _, part := range joined.Unwrap() {
+		if problem, ok := errors.AsType[*connector.Problem](part); ok && strings.HasPrefix(problem.Err.Error(), "bind: ") {
+			text := problem.Err.Error()
+			if seen[text] {
+				continue
+			}
+			if seen[text] = true; unquoted.MatchString(text) {
+				part = fmt.Errorf("%w; if it is meant as text, quote it", part)
+			}
+		}
+		told = append(told, part)
+	}
+	return errors.Join(told...)
 }
 
 // drive asks people for write access only if a tool that writes will be mounted.

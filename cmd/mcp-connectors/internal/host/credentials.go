@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,26 +61,26 @@ func tokenResolver(id string, token *config.Token) credential.Resolver {
 }
 
 func (h *Host) grantResolver(id string, grant *config.Grant, build func(exchange.Config) (credential.Resolver, error)) (credential.Resolver, error) {
-	secrets := &environment{}
+	secrets := &environment{file: h.File}
 	resolver, err := build(exchange.Config{
 		Issuer: grant.Issuer, TokenURL: grant.TokenURL, SecretInBody: grant.SecretInBody,
 		ClientID: grant.ClientID, ClientSecret: secrets.clientSecret(grant.ClientID, grant.ClientSecretEnv),
 		Connectors: map[string]exchange.Target{id: {Audience: grant.Audience, Resource: grant.Resource, Scopes: grant.Scopes}},
 	})
-	if secrets.missing != nil {
-		err = secrets.missing
-	}
-	return resolver, h.File.At(grant.Line, err)
+	return resolver, cmp.Or(secrets.missing, h.File.At(grant.Line, err))
 }
 
-// environment reads secrets, and remembers all that are missing.
-type environment struct{ missing error }
+// environment reads secrets, and remembers all that are missing, each with its line.
+type environment struct {
+	file    *config.File
+	missing error
+}
 
 // read returns the zero Secret if no variable is named.
 func (e *environment) read(variable, meaning string) credential.Secret {
 	value := strings.TrimSpace(os.Getenv(variable))
 	if value == "" && variable != "" {
-		e.missing = errors.Join(e.missing, fmt.Errorf("the variable %s has no value; set it to %s", variable, meaning))
+		e.missing = errors.Join(e.missing, e.file.At(e.file.VariableLines[variable], fmt.Errorf("the variable %s has no value; set it to %s", variable, meaning)))
 	}
 	return credential.NewSecret(value)
 }
