@@ -113,7 +113,7 @@ func TestFileAsPeopleSaveAndRotateIt(t *testing.T) {
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 		return resolve(resolver, "mine", "")
 	}
-	for text, want := range map[string]string{"one\n": "one", "two\r\n": "two", "\ufeffthree": "three", " four \n\n": "four"} {
+	for text, want := range map[string]string{"one\n": "one", "two\r\n": "two", "\ufeffthree": "three", "\t four \n\n": "four"} {
 		got, err := saved(text)
 		require.NoError(t, err)
 		assert.Equal(t, want, got)

@@ -212,8 +212,6 @@ func TestRecordRefusesAnIncompleteServer(t *testing.T) {
 	srv = compose(t, books(), mount.Options{Admit: new(lock.Lock).Admit})
 	_, err = lock.Record(t.Context(), srv)
 	assert.ErrorIs(t, err, lock.ErrDrift)
-
-	srv = compose(t, books(), mount.Options{})
 }
 
 func TestChangeWhileServing(t *testing.T) {
