@@ -34,7 +34,7 @@ func markOf(text string) mark {
 // miscopied or meant for another query. It is no signature, and need not be: a
 // position never holds an address, so a forged one reaches nothing new.
 func (r Request) continued(position []byte) More {
-	check := markOf(r.address() + "\n" + string(position))
+	check := markOf(r.address() + "\n" + string(r.body) + "\n" + string(position))
 	return More{HasMore: true, NextCursor: base64.RawURLEncoding.EncodeToString(append(check[:], position...))}
 }
 
@@ -51,10 +51,10 @@ func (r Request) position(cursor string, minSize int) ([]byte, error) {
 	return raw[markSize:], nil
 }
 
-// encodedSize is what value takes in a result at most: as an item of a list,
-// when the host indents results.
-func encodedSize(value any) (int, error) {
+// encode gives value at its longest in a result: as an item of a list, when the
+// host indents results. Equal values give equal text.
+func encode(value any) (string, error) {
 	const indent = "    "
-	data, err := json.Marshal(value, jsontext.WithIndent("  "), jsontext.WithIndentPrefix(indent), jsontext.AllowInvalidUTF8(true))
-	return len(indent) + len(data) + len(",\n"), err
+	data, err := json.Marshal(value, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.WithIndentPrefix(indent), jsontext.AllowInvalidUTF8(true))
+	return indent + string(data) + ",\n", err
 }

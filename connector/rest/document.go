@@ -2,11 +2,14 @@ package rest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"net/http"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/mcp-connectors/mcp-connectors/connector"
@@ -27,84 +30,116 @@ type Document struct {
 	// Of is the request that gives the text. A cursor works for this request only.
 	Of Request
 	// Version changes whenever the text does, as a checksum or a revision does.
-	// A cursor of another version fails with a conflict. Only Download needs it.
+	// A cursor of another version fails with a conflict. Only Download uses it,
+	// and without it goes by the answer's ETag, or else its Last-Modified.
 	Version string
+	// Filter, if set, rewrites the text as Download reads it. Offsets then count
+	// what it gives, so no range is asked for.
+	Filter func(io.Reader) io.Reader
 	// Beside is the rest of the result, for which each part leaves room.
 	Beside any
 }
 
 // Part is a stretch of a [Document]. The parts, joined, are the text unchanged.
 type Part struct {
-	Text string
-	// Offset counts the bytes before Text.
-	Offset int64
-	// Binary says that what starts at Offset is not UTF-8 text. Text is then empty.
-	Binary bool
+	Text   string `json:"text" jsonschema_description:"The text, or one part of it."`
+	Offset int64  `json:"offset,omitempty" jsonschema_description:"How many bytes of the text come before this part."`
+	Binary bool   `json:"binary,omitempty" jsonschema_description:"From offset on this is not UTF-8 text, so text is empty."`
 	More
+}
+
+// bookmark is a place in a text, with what shows that it is still the same text.
+type bookmark struct {
+	version mark
+	offset  int64
+	// length is that of the whole, or 0 if unknown.
+	length int64
+	// served is the CRC of the text before offset.
+	served uint32
 }
 
 // Cut returns the part of text that cursor names, or the first for "".
 func (d Document) Cut(text, cursor string) (Part, error) {
 	d.Version = text
-	offset, room, err := d.locate(cursor)
+	at, room, err := d.locate(cursor)
 	if err != nil {
 		return Part{}, err
 	}
-	if offset > int64(len(text)) || (offset < int64(len(text)) && !utf8.RuneStart(text[offset])) {
+	if at.offset > int64(len(text)) || (at.offset < int64(len(text)) && !utf8.RuneStart(text[at.offset])) {
 		return Part{}, changed()
 	}
-	rest := text[offset:]
+	rest := text[at.offset:]
 	n := fit(rest, room)
-	return d.part(rest[:n], offset, n < len(rest)), nil
+	return d.part(rest[:n], at, n < len(rest)), nil
 }
 
 // Download fetches the part that cursor names, or the first for "". It asks for
 // a range, and skips ahead if the service ignores that, so it never holds more
-// than a part.
+// than a part, and reads no further.
 func (d Document) Download(ctx context.Context, call *connector.Call, cursor string) (Part, error) {
-	offset, room, err := d.locate(cursor)
+	at, room, err := d.locate(cursor)
 	if err != nil {
 		return Part{}, err
 	}
-	window, more, err := d.window(ctx, call, offset, int64(room)+utf8.UTFMax)
+	window, more, err := d.window(ctx, call, &at, int64(room)+utf8.UTFMax)
 	if err != nil {
 		return Part{}, err
 	}
 	n := fit(string(window), room)
 	if !IsText(window[:n]) {
-		return Part{Offset: offset, Binary: true}, nil
+		return Part{Offset: at.offset, Binary: true}, nil
 	}
-	return d.part(string(window[:n]), offset, more || n < len(window)), nil
+	return d.part(string(window[:n]), at, more || n < len(window)), nil
 }
 
-// window returns up to size bytes from offset on. more says that the service
-// sent a shorter range than it has.
-func (d Document) window(ctx context.Context, call *connector.Call, offset, size int64) (data []byte, more bool, err error) {
-	r, end := d.Of, offset+size+margin
-	if offset > 0 { // An empty file has no range to ask for.
-		r = r.Header("Range", fmt.Sprintf("bytes=%d-%d", max(0, offset-margin), end-1))
+// window returns up to size bytes from at on, and notes in at what the answer
+// says of the text. more says that the service sent a shorter range than it has.
+func (d Document) window(ctx context.Context, call *connector.Call, at *bookmark, size int64) (data []byte, more bool, err error) {
+	r, end := d.Of, at.offset+size+margin
+	if d.Filter != nil {
+		end = 0
+	} else if at.offset > 0 || d.Version == "" { // An answer that is no range may be compressed, under another ETag.
+		r = r.Header("Range", fmt.Sprintf("bytes=%d-%d", max(0, at.offset-margin), end-1))
 	}
 	resp, err := r.open(ctx, call, http.MethodGet, nil, end)
+	if at.offset == 0 && connector.CodeOf(err) == connector.Conflict { // An empty file has no range.
+		resp, err = d.Of.open(ctx, call, http.MethodGet, nil, end)
+	}
 	if err != nil {
 		return nil, false, err
 	}
 	defer resp.Body.Close()
 	var first, last, total int64 // A total of "*" is unknown, and stays 0.
+	length := max(0, resp.ContentLength)
 	if resp.StatusCode == http.StatusPartialContent {
-		if n, _ := fmt.Sscanf(resp.Header.Get("Content-Range"), "bytes %d-%d/%d", &first, &last, &total); n < 2 || first > offset {
+		if n, _ := fmt.Sscanf(resp.Header.Get("Content-Range"), "bytes %d-%d/%d", &first, &last, &total); n < 2 || first > at.offset {
 			return nil, false, connector.Errorf(connector.Unavailable, "%s sent another range than was asked for", r.host)
 		}
+		length = total
 	}
-	if _, err := io.Copy(io.Discard, io.LimitReader(resp.Body, offset-first)); err != nil {
+	version := markOf(cmp.Or(d.Version, strings.TrimPrefix(resp.Header.Get("ETag"), "W/"), resp.Header.Get("Last-Modified")))
+	if at.offset > 0 && (version != at.version || (length > 0 && at.length > 0 && length != at.length)) {
+		return nil, false, changed()
+	}
+	at.version, at.length = version, length
+
+	body, skipped := io.Reader(resp.Body), crc32.NewIEEE()
+	if d.Filter != nil {
+		body = d.Filter(body)
+	}
+	if _, err := io.Copy(skipped, io.LimitReader(body, at.offset-first)); err != nil {
 		return nil, false, err
 	}
-	if data, err = io.ReadAll(io.LimitReader(resp.Body, size)); err != nil {
+	if first == 0 && skipped.Sum32() != at.served {
+		return nil, false, changed()
+	}
+	if data, err = io.ReadAll(io.LimitReader(body, size)); err != nil {
 		return nil, false, err
 	}
-	if more = offset+int64(len(data)) < total; more {
+	if more = at.offset+int64(len(data)) < total; more {
 		data = wholeRunes(data)
 	}
-	if len(data) == 0 && (offset > 0 || more) { // A cursor never stands at the end.
+	if len(data) == 0 && (at.offset > 0 || more) { // A cursor never stands at the end.
 		return nil, false, changed()
 	}
 	return data, more, nil
@@ -121,30 +156,37 @@ func wholeRunes(data []byte) []byte {
 }
 
 // locate returns where cursor stands, and how many encoded bytes a part may take.
-func (d Document) locate(cursor string) (offset int64, room int, err error) {
-	beside, err := encodedSize(d.Beside)
-	if room = resultBudget - beside; err == nil && room < margin {
+func (d Document) locate(cursor string) (at bookmark, room int, err error) {
+	at.version = markOf(d.Version)
+	beside, err := encode(d.Beside)
+	if room = resultBudget - len(beside); err == nil && room < margin {
 		err = connector.Errorf(connector.TooLarge, "the other fields of the result leave no room for its text")
 	}
 	if err != nil || cursor == "" {
-		return 0, room, err
+		return at, room, err
 	}
 	raw, err := d.Of.position(cursor, markSize+1)
 	if err != nil {
-		return 0, 0, err
+		return at, 0, err
 	}
-	at, _ := binary.Uvarint(raw[markSize:])
-	if mark(raw) != markOf(d.Version) || at > maxOffset {
-		return 0, 0, changed()
+	numbers := bytes.NewReader(raw[markSize:])
+	next := func() int64 {
+		n, _ := binary.ReadUvarint(numbers) // Only a forged cursor lacks one.
+		return int64(min(n, maxOffset))
 	}
-	return int64(at), room, nil
+	if d.Version != "" && mark(raw) != at.version {
+		return at, 0, changed()
+	}
+	return bookmark{mark(raw), next(), next(), uint32(next())}, room, nil
 }
 
-func (d Document) part(text string, offset int64, more bool) Part {
-	part := Part{Text: text, Offset: offset}
+func (d Document) part(text string, at bookmark, more bool) Part {
+	part := Part{Text: text, Offset: at.offset}
 	if more {
-		version := markOf(d.Version)
-		part.More = d.Of.continued(binary.AppendUvarint(version[:], uint64(offset)+uint64(len(text))))
+		position := binary.AppendUvarint(at.version[:], uint64(at.offset)+uint64(len(text)))
+		position = binary.AppendUvarint(position, uint64(at.length))
+		position = binary.AppendUvarint(position, uint64(crc32.Update(at.served, crc32.IEEETable, []byte(text))))
+		part.More = d.Of.continued(position)
 	}
 	return part
 }

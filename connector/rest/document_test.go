@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -65,6 +66,10 @@ func TestPartsJoinToTheText(t *testing.T) {
 			ignoresRanges := func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, text) }
 			shortensRanges := func(w http.ResponseWriter, r *http.Request) {
 				var first int
+				if text == "" && r.Header.Get("Range") != "" {
+					w.WriteHeader(http.StatusRequestedRangeNotSatisfiable)
+					return
+				}
 				if _, err := fmt.Sscanf(r.Header.Get("Range"), "bytes=%d-", &first); err == nil {
 					r.Header.Set("Range", fmt.Sprintf("bytes=%d-%d", first, first+30_000))
 				}
@@ -107,6 +112,34 @@ func TestChangedTextIsNoticed(t *testing.T) {
 	size.Store(10)
 	_, err = first.Download(t.Context(), call, part.NextCursor)
 	reason(t, err, connector.Conflict)
+}
+
+func TestChangeIsNoticedWithoutAVersion(t *testing.T) {
+	text := func(edits int) string { return strings.Repeat(strconv.Itoa(edits), 100_000) }
+	for name, answer := range map[string]func(w http.ResponseWriter, r *http.Request, edits int){
+		"ETag": func(w http.ResponseWriter, r *http.Request, edits int) { // It names the encoding, as Apache's does.
+			w.Header().Set("ETag", fmt.Sprintf(`"%d-%t"`, edits, r.Header.Get("Accept-Encoding") == "gzip"))
+			ranges(text(edits))(w, r)
+		},
+		"Last-Modified": func(w http.ResponseWriter, r *http.Request, edits int) {
+			http.ServeContent(w, r, "", time.Unix(int64(1+edits), 0), strings.NewReader(text(edits)))
+		},
+		"length":    func(w http.ResponseWriter, r *http.Request, edits int) { ranges(text(0)[edits:])(w, r) },
+		"no ranges": func(w http.ResponseWriter, _ *http.Request, edits int) { fmt.Fprint(w, text(edits)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			var edits atomic.Int64
+			api, call := serve(t, func(w http.ResponseWriter, r *http.Request) { answer(w, r, int(edits.Load())) })
+			doc := rest.Document{Of: api.At("/file")}
+			part, err := doc.Download(t.Context(), call, "")
+			require.NoError(t, err)
+			_, err = doc.Download(t.Context(), call, part.NextCursor)
+			require.NoError(t, err)
+			edits.Add(1)
+			_, err = doc.Download(t.Context(), call, part.NextCursor)
+			reason(t, err, connector.Conflict)
+		})
+	}
 }
 
 func TestBinaryIsNeverText(t *testing.T) {

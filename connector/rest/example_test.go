@@ -2,6 +2,7 @@ package rest_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -24,6 +25,11 @@ type bookList struct {
 	rest.More
 }
 
+type bookPage struct {
+	Items []Book
+	Next  string
+}
+
 func ExampleListing() {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.FormValue("page") == "" {
@@ -41,23 +47,69 @@ func ExampleListing() {
 			Of: books,
 			ID: func(book Book) string { return book.ID },
 			Fetch: func(ctx context.Context, token string) ([]Book, string, error) {
-				page, err := rest.Get[struct {
-					Items []Book
-					Next  string
-				}](ctx, call, books.Query("page", token))
+				page, err := rest.Get[bookPage](ctx, call, books.Query("page", token))
 				return page.Items, page.Next, err
 			},
 		}.Page(ctx, in.Paging)
 		return out, err
 	}
 
-	result, err := connector.MustDefine(connector.Definition{
-		ID: "books", Origins: []string{server.URL},
-		Tools: []connector.Tool{{Name: "list-books", ReadOnly: true, Handler: connector.Func(listBooks)}},
-	}).Call(context.Background(), "list-books", nil, nil)
+	run(server, connector.Tool{Handler: connector.Func(listBooks)}, `{}`)
+	// Output: {"books":[{"id":"b1"},{"id":"b2"}],"hasMore":false}
+}
+
+func ExampleListing_post() {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"items":[{"id":"b1"}]}`)
+	}))
+	defer server.Close()
+	api := &rest.API{BaseURL: server.URL}
+
+	searchBooks := func(ctx context.Context, call *connector.Call, in listArguments) (out bookList, err error) {
+		search := api.At("/search")
+		body := func(token string) any { return map[string]any{"author": in.Author, "page": token} }
+		out.Books, out.More, err = rest.Listing[Book]{
+			Of: search, Body: body(""),
+			ID: func(book Book) string { return book.ID },
+			Fetch: func(ctx context.Context, token string) ([]Book, string, error) {
+				page, err := rest.Post[bookPage](ctx, call, search, body(token))
+				return page.Items, page.Next, err
+			},
+		}.Page(ctx, in.Paging)
+		return out, err
+	}
+
+	run(server, connector.Tool{PostReads: true, Handler: connector.Func(searchBooks)}, `{"author":"Vale"}`)
+	// Output: {"books":[{"id":"b1"}],"hasMore":false}
+}
+
+func ExampleDocument() {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "The tide came in.")
+	}))
+	defer server.Close()
+	api := &rest.API{BaseURL: server.URL}
+
+	type readArguments struct {
+		ID     string `json:"id"`
+		Cursor string `json:"cursor,omitempty"`
+	}
+	readBook := func(ctx context.Context, call *connector.Call, in readArguments) (rest.Part, error) {
+		text := api.At("/books/{id}/text", in.ID).Header("Accept", "text/plain")
+		return rest.Document{Of: text}.Download(ctx, call, in.Cursor)
+	}
+
+	run(server, connector.Tool{Handler: connector.Func(readBook)}, `{"id":"b1"}`)
+	// Output: {"text":"The tide came in.","hasMore":false}
+}
+
+// run prints the result of a read-only tool that may reach server.
+func run(server *httptest.Server, tool connector.Tool, arguments string) {
+	tool.Name, tool.ReadOnly = "example", true
+	books := connector.MustDefine(connector.Definition{ID: "books", Origins: []string{server.URL}, Tools: []connector.Tool{tool}})
+	result, err := books.Call(context.Background(), tool.Name, json.RawMessage(arguments), nil)
 	if err != nil {
 		panic(err)
 	}
 	fmt.Println(result.Text())
-	// Output: {"books":[{"id":"b1"},{"id":"b2"}],"hasMore":false}
 }

@@ -2,6 +2,8 @@ package rest_test
 
 import (
 	"context"
+	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,10 +42,12 @@ func TestPagesLoseAndRepeatNothing(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		var pages [][]string
 		var want, got []string
+		ids := rapid.SampledFrom([]string{"distinct", "none", "by page", "few"}).Draw(rt, "ids")
 		for _, size := range rapid.SliceOfN(rapid.SampledFrom([]int{0, 0, 0, 0, 1, 3, 7}), 0, 40).Draw(rt, "sizes") {
 			start := len(want)
 			for range size {
-				want = append(want, strconv.Itoa(len(want))+" "+strings.Repeat("\n", rapid.SampledFrom([]int{0, 0, 0, 12_000}).Draw(rt, "padding")))
+				id := map[string]int{"distinct": len(want), "by page": len(want) - start, "few": (len(want) - start) % 2}[ids]
+				want = append(want, strconv.Itoa(id)+" "+strconv.Itoa(len(want))+strings.Repeat("\n", rapid.SampledFrom([]int{0, 0, 0, 12_000}).Draw(rt, "padding")))
 			}
 			pages = append(pages, want[start:])
 		}
@@ -83,6 +87,46 @@ func TestCursorKeepsItsPlaceWhenTheListChanges(t *testing.T) {
 	}
 }
 
+func TestOnlyRepeatsAcrossFetchesAreRemoved(t *testing.T) {
+	for want, pages := range map[string][][]string{
+		"a,b,c":       {{"a", "b"}, {"b", "c"}},
+		"a,a,a,a,a,a": {{"a", "a", "a"}, {"a", "a"}, {"a"}},
+		"a 1,a 2":     {{"a 1"}, {"a 2"}},
+	} {
+		for limit := 1; limit < 8; limit++ {
+			var got []string
+			for more := (rest.More{HasMore: true}); more.HasMore; {
+				items, next, err := paged(func() [][]string { return pages }).Page(t.Context(), rest.Paging{Limit: limit, Cursor: more.NextCursor})
+				require.NoError(t, err)
+				got, more = append(got, items...), next
+			}
+			assert.Equal(t, want, strings.Join(got, ","), "limit %d", limit)
+		}
+	}
+}
+
+func TestACursorIsTiedToTheBody(t *testing.T) {
+	api, call := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `["a","b"]`) })
+	search := func(body any, cursor string) (rest.More, error) {
+		_, more, err := rest.Listing[string]{
+			Of: api.At("/search"), Body: body, ID: strings.Clone,
+			Fetch: func(ctx context.Context, _ string) ([]string, string, error) {
+				items, err := rest.Post[[]string](ctx, call, api.At("/search"), "a query")
+				return items, "", err
+			},
+		}.Page(t.Context(), rest.Paging{Limit: 1, Cursor: cursor})
+		return more, err
+	}
+	more, err := search("tea", "")
+	require.NoError(t, err)
+	_, err = search("tea", more.NextCursor)
+	require.NoError(t, err)
+	_, err = search("milk", more.NextCursor)
+	reason(t, err, connector.InvalidInput)
+	_, err = search(nil, "")
+	assert.ErrorContains(t, err, "set Listing.Body")
+}
+
 func TestPageBoundsItsFetches(t *testing.T) {
 	fetches := 0
 	list := paged(func() [][]string { fetches++; return append(make([][]string, 15), []string{"a"}) })
@@ -94,6 +138,15 @@ func TestPageBoundsItsFetches(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"a"}, items)
 	assert.Zero(t, more)
+
+	for next, want := range map[string][]string{"a 1": {}, "a 2": {"a 2"}} { // A repeat, and another item with that id.
+		sparse := paged(func() [][]string { return append(make([][]string, 9), []string{"a 1"}, []string{next}) })
+		_, more, err = sparse.Page(t.Context(), rest.Paging{})
+		require.NoError(t, err)
+		items, _, err = sparse.Page(t.Context(), rest.Paging{Cursor: more.NextCursor})
+		require.NoError(t, err)
+		assert.Equal(t, want, items)
+	}
 
 	list.Fetch = func(context.Context, string) ([]string, string, error) { return nil, "same", nil }
 	_, _, err = list.Page(t.Context(), rest.Paging{})

@@ -1,11 +1,14 @@
 package rest
 
 import (
+	"cmp"
+	"encoding"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"reflect"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,7 +23,9 @@ type Request struct {
 	url    string
 	query  url.Values
 	header http.Header
-	err    error
+	// body is what else a cursor is tied to. It is not sent.
+	body []byte
+	err  error
 }
 
 // At returns the request for a path below BaseURL. Each {name} in the template
@@ -40,14 +45,20 @@ func (a *API) At(template string, values ...any) Request {
 	return Request{api: a, host: base.Host, url: root + path, err: err}
 }
 
-// Query sets a query parameter, which is repeated if there are several values.
-// An empty string is left out, so optional arguments need no test.
+// Query sets a query parameter, which is repeated for several values or the
+// items of a slice. An empty string or slice, a nil pointer and a zero time are
+// left out. 0 and false are sent, so make an optional one a pointer. A map or a
+// struct is refused, unless it has a MarshalText or String method.
 func (r Request) Query(name string, values ...any) Request {
+	texts, err := format(values)
+	if err != nil && r.err == nil {
+		r.err = fmt.Errorf("rest: the query parameter %q: %w", name, err)
+	}
 	query := url.Values{}
 	maps.Copy(query, r.query)
 	query.Del(name)
-	for _, value := range values {
-		if text := format(value); text != "" {
+	for _, text := range texts {
+		if text != "" {
 			query.Add(name, text)
 		}
 	}
@@ -73,16 +84,39 @@ func (r Request) address() string {
 	return r.url + "?" + r.query.Encode()
 }
 
-// format gives a value's text. A pointer stands for what it points to, and nil for "".
-func format(value any) string {
-	v := reflect.Indirect(reflect.ValueOf(value))
-	if !v.IsValid() {
-		return ""
+// format gives a value's text, or that of each of its items.
+func format(value any) (texts []string, err error) {
+	v := reflect.ValueOf(value)
+	if !reflect.Indirect(v).IsValid() || value == (time.Time{}) {
+		return nil, nil
 	}
-	if at, ok := v.Interface().(time.Time); ok {
-		return at.Format(time.RFC3339Nano)
+	switch own := value.(type) {
+	case encoding.TextMarshaler:
+		text, err := own.MarshalText()
+		return []string{string(text)}, err
+	case fmt.Stringer:
+		return []string{own.String()}, nil
+	case []byte:
+		return []string{string(own)}, nil
 	}
-	return fmt.Sprint(v.Interface())
+	switch kind := v.Kind(); {
+	case kind == reflect.Pointer:
+		return format(v.Elem().Interface())
+	case kind == reflect.Slice || kind == reflect.Array:
+		for _, item := range v.Seq2() {
+			more, err := format(item.Interface())
+			if err != nil {
+				return nil, err
+			}
+			texts = append(texts, more...)
+		}
+		return texts, nil
+	case v.CanFloat(): // Few services read an exponent.
+		return []string{strconv.FormatFloat(v.Float(), 'f', -1, v.Type().Bits())}, nil
+	case kind == reflect.String || kind == reflect.Bool || v.CanInt() || v.CanUint():
+		return []string{fmt.Sprint(value)}, nil
+	}
+	return nil, fmt.Errorf("a %T has no form in a URL; pass its members one by one", value)
 }
 
 func expand(template string, values []any) (string, error) {
@@ -93,7 +127,11 @@ func expand(template string, values []any) (string, error) {
 	for _, value := range values {
 		before, after, _ := strings.Cut(template, "{")
 		name, after, _ := strings.Cut(after, "}")
-		escaped, err := escape(name, format(value))
+		texts, err := format(value)
+		if err != nil || len(texts) > 1 {
+			return "", fmt.Errorf("rest: {%s} in a path takes one string, number or boolean, not a %T", name, value)
+		}
+		escaped, err := escape(name, cmp.Or(texts...))
 		if err != nil {
 			return "", err
 		}

@@ -66,6 +66,8 @@ func TestAddresses(t *testing.T) {
 		"/v1/files/my%20docs/..a/%23%3F.c":          api.At("/files/{path...}", "my docs/..a/#?.c"),
 		"/v1/books?a=1":                             list.Query("none", "").Query("nil", (*int)(nil)),
 		"/v1/books?a=x%26y%3Dz&a=false":             list.Query("a", "x&y=z", new(false)),
+		"/v1/books?a=x&a=y+z&a=0":                   list.Query("a", []string{"x", "", "y z"}, &[]int{0}).Query("b", []string(nil)).Query("c", time.Time{}),
+		"/v1/books?a=10000000&a=0.1&a=1s":           list.Query("a", []any{1e7, float32(0.1), time.Second}),
 		"/v1/books?a=1&at=2026-01-02T00%3A00%3A00Z": list.Query("at", time.Date(2026, 1, 2, 0, 0, 0, 0, time.UTC)),
 	} {
 		got, err := rest.Get[string](t.Context(), call, r)
@@ -85,7 +87,8 @@ func TestRefusedAddresses(t *testing.T) {
 			assert.Contains(t, reason(t, err, connector.InvalidInput), "name must not")
 		}
 	}
-	for _, r := range []rest.Request{api.At("/{a}"), api.At("/a", 1), api.At("/a?q={q}", 1), (&rest.API{}).At("/a")} {
+	for _, r := range []rest.Request{api.At("/{a}"), api.At("/a", 1), api.At("/a?q={q}", 1), (&rest.API{}).At("/a"),
+		api.At("/{a}", []int{1, 2}), api.At("/{a}", Book{}), api.At("/a").Query("q", map[string]int{}), api.At("/a").Query("q", []Book{{}})} {
 		_, err := rest.Get[string](t.Context(), call, r)
 		assert.Equal(t, connector.Internal, connector.CodeOf(err), "an author's mistake: %v", err)
 	}
@@ -166,5 +169,30 @@ func TestFailures(t *testing.T) {
 		assert.Contains(t, got, c.want)
 		assert.NotRegexp(t, "<|private|"+token, got)
 		assert.Less(t, len(got), 1000)
+	}
+}
+
+func TestAFieldOfTheWrongKindIsNamed(t *testing.T) {
+	for answer, want := range map[string]string{
+		`{"notes":[{"id":"n1"}]}`: "notes.id is a JSON string where the connector expects int",
+		`{"notes":[{"id":1.25}]}`: "notes.id is a JSON number where the connector expects int",
+		`{"notes":{}}`:            "notes is a JSON object where the connector expects array",
+		`["n1"]`:                  "the answer is a JSON array where the connector expects object",
+	} {
+		api, call := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, answer) })
+		_, err := rest.Get[struct {
+			Notes []struct {
+				ID int `json:"id"`
+			} `json:"notes"`
+		}](t.Context(), call, api.At("/"))
+		got := reason(t, err, connector.Unavailable)
+		assert.Contains(t, got, want)
+		assert.NotRegexp(t, `n1|1\.25|proxy|unmarshal`, got)
+
+		var log strings.Builder
+		_, _ = connector.MustDefine(connector.Definition{ID: "test", Tools: []connector.Tool{{
+			Name: "fail", Handler: connector.Func(func(context.Context, *connector.Call, struct{}) (string, error) { return "", err }),
+		}}}).Call(t.Context(), "fail", nil, &connector.CallOptions{Logger: slog.New(slog.NewTextHandler(&log, nil))})
+		assert.Contains(t, log.String(), "cannot unmarshal")
 	}
 }

@@ -2,11 +2,15 @@ package rest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"reflect"
+	"strings"
 
 	"github.com/mcp-connectors/mcp-connectors/connector"
 )
@@ -50,14 +54,31 @@ func SendWithHeader[T any](ctx context.Context, call *connector.Call, method str
 	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
 	decoder.UseNumber() // Large ids stay exact inside an any.
 	if err := decoder.Decode(&value); err != nil {
-		reason := fmt.Sprintf("%s answered %d, but not with the JSON that was expected; a proxy or a wrong base URL may be the cause", r.host, resp.StatusCode)
+		reason := fmt.Sprintf("%s answered %d, but %s", r.host, resp.StatusCode, mismatch(err))
 		if method != http.MethodGet {
 			reason += ". " + checkWriteAdvice
 		}
-		// The decoder's words name Go types, so they are for the host alone.
-		return *new(T), nil, fmt.Errorf("%w: %w", connector.Errorf(connector.Unavailable, "%s", reason), err)
+		// The decoder's words name Go types, so they are for the log alone.
+		return *new(T), nil, connector.Errorf(connector.Unavailable, "%s%.0w", reason, err)
 	}
 	return value, resp.Header, nil
+}
+
+// mismatch says why an answer did not decode, with none of its values.
+func mismatch(err error) string {
+	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return "not with the JSON that was expected; a proxy or a wrong base URL may be the cause"
+	}
+	sent, _, _ := strings.Cut(wrong.Value, " ") // A number is followed by its digits.
+	expected := wrong.Type.Kind().String()
+	switch wrong.Type.Kind() {
+	case reflect.Struct, reflect.Map:
+		expected = "object"
+	case reflect.Slice:
+		expected = "array"
+	}
+	return fmt.Sprintf("%s is a JSON %s where the connector expects %s; trying again will not help", cmp.Or(wrong.Field, "the answer"), sent, expected)
 }
 
 // open returns the response only if it is a success. A maxBytes of 0 is the default bound.
@@ -68,6 +89,9 @@ func (r Request) open(ctx context.Context, call *connector.Call, method string, 
 	header := http.Header{"Accept": {"application/json"}, "User-Agent": {"mcp-connectors"}}
 	var payload []byte
 	if body != nil {
+		if ctx.Value(bodiless{}) != nil {
+			return nil, errors.New("rest: Fetch sends a body, so set Listing.Body to that of the first page; a cursor would fit any other query")
+		}
 		var err error
 		if payload, err = json.Marshal(body); err != nil {
 			return nil, fmt.Errorf("rest: encoding the request: %w", err)
