@@ -72,6 +72,9 @@ func (s service) getFile(ctx context.Context, call *connector.Call, in getFile) 
 	if err != nil {
 		return out, err
 	}
+	if got.Type == "" && got.Content+got.Encoding != "" {
+		got.Type = "file"
+	}
 	out = file{Path: cmp.Or(got.Path, path), Type: got.Type, SHA: got.SHA, Size: got.Size, Target: cmp.Or(got.Target, got.SubmoduleURL)}
 	switch got.Type {
 	case "dir":
@@ -87,6 +90,9 @@ func (s service) getFile(ctx context.Context, call *connector.Call, in getFile) 
 		if out.Offset, out.Binary, out.More = part.Offset, part.Binary, part.More; !part.Binary {
 			out.Content = &part.Text
 		}
+	case "symlink", "submodule":
+	default:
+		err = connector.Errorf(connector.Unavailable, "GitHub's answer has the type %.40q, which is not file, dir, symlink or submodule", got.Type)
 	}
 	return out, err
 }
@@ -99,10 +105,21 @@ func (c *apiContent) read(ctx context.Context, call *connector.Call, doc rest.Do
 	data, err := base64.StdEncoding.DecodeString(c.Content)
 	switch {
 	case c.Encoding != "base64" || err != nil || (len(data) == 0 && c.Size > 0):
-		return doc.Download(ctx, call, cursor)
+		return c.download(ctx, call, doc, cursor)
 	case !rest.IsText(data):
 		return rest.Part{Binary: true}, nil
 	}
 	// The guarded client cannot see a token inside base64.
 	return doc.Cut(call.Redact(string(data)), cursor)
+}
+
+// download holds the parts to the file's size, since a server that ignores Accept
+// sends the description again in place of the file.
+func (c *apiContent) download(ctx context.Context, call *connector.Call, doc rest.Document, cursor string) (rest.Part, error) {
+	part, err := doc.Download(ctx, call, cursor)
+	if end := part.Offset + int64(len(part.Text)); err == nil && !part.Binary && (end > c.Size || part.HasMore == (end == c.Size)) {
+		return rest.Part{}, connector.Errorf(connector.Unavailable,
+			"the download does not have the file's size of %d bytes; the file has just changed, or a proxy ignores the Accept header", c.Size)
+	}
+	return part, err
 }

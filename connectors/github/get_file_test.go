@@ -102,6 +102,21 @@ func TestWhatIsNotText(t *testing.T) {
 	assert.Equal(t, connector.TooLarge, client.CallTool("get-file", in(object{"path": "huge"})).Code)
 }
 
+func TestOddAnswersAreNoEmptyOrWrongFile(t *testing.T) {
+	client := serve(t, routes{
+		"/repos/o/r/contents/untyped":        answer(200, `{"encoding":"base64","content":"aGk="}`),
+		"/repos/o/r/contents/ignores-accept": answer(200, `{"type":"file","size":1500000,"encoding":"none","content":""}`),
+		"/repos/o/r/contents/unknown":        answer(200, `{"type":"socket"}`),
+		"/repos/o/r/contents/blank":          answer(200, `{}`),
+	})
+	assert.Subset(t, mcptest.Call[object](client, "get-file", in(object{"path": "untyped"})), object{"type": "file", "content": "hi"})
+	for path, want := range map[string]string{"ignores-accept": "1500000 bytes", "unknown": `"socket"`, "blank": `type ""`} {
+		got := client.CallTool("get-file", in(object{"path": path}))
+		assert.Equal(t, connector.Unavailable, got.Code)
+		assert.Contains(t, got.Reason, want)
+	}
+}
+
 func TestFullDirectory(t *testing.T) {
 	var entries, got []object
 	for i := range 1000 {
