@@ -2,6 +2,7 @@ package googledrive_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -98,6 +99,15 @@ func TestPartsOfTwoVersionsAreNeverJoined(t *testing.T) {
 	}
 }
 
+func TestAnExportIsReadOnlyUpToThePart(t *testing.T) {
+	w := newWorld(t)
+	w.breakAfter(1, http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(out, longText(300_000))
+		<-r.Context().Done() // The rest never comes.
+	}))
+	assert.True(t, w.call("get-file-content", `{"fileId":"plan"}`).HasMore)
+}
+
 func TestImagesInADocAreLeftOut(t *testing.T) {
 	w := newWorld(t)
 	image := "[image1]: <data:image/png;base64," + strings.Repeat("iVBO", 50_000) + ">"
@@ -105,6 +115,14 @@ func TestImagesInADocAreLeftOut(t *testing.T) {
 	got := w.call("get-file-content", `{"fileId":"plan"}`)
 	assert.Equal(t, new("![][image1]\n\n[image1]: <image left out>\n"), got.Content)
 	assert.False(t, got.HasMore)
+
+	kept := strings.Repeat("x", 64<<10) + "[image2]: <data:in a line>\n[image3]: <https://example.com>\n[image4]: <data:unclosed\n"
+	w.File("plan").Content = image + "\r\n" + kept + "[image5]: <data:short> and on"
+	var joined strings.Builder
+	for _, part := range w.follow(t, "get-file-content", args{"fileId": "plan"}) {
+		joined.WriteString(*part.Content)
+	}
+	assert.Equal(t, "[image1]: <image left out>\r\n"+kept+"[image5]: <image left out> and on", joined.String())
 
 	for _, id := range []string{"notes", "budget"} {
 		w.File(id).Content = "[image1]: <data:image/png;base64,iVBO>"

@@ -2,16 +2,13 @@ package googledrive
 
 import (
 	"context"
-	"regexp"
+	"io"
 
 	"github.com/mcp-connectors/mcp-connectors/connector"
 	"github.com/mcp-connectors/mcp-connectors/connector/rest"
 )
 
 const markdownType = "text/markdown"
-
-// embeddedImage is how a Doc's Markdown carries a picture: as base64, which is of no use to a model.
-var embeddedImage = regexp.MustCompile(`(?m)^(\[image\d+\]): <data:[^>\n]*>`)
 
 // exportOf returns the text form of one of Google's own types, and what it leaves out.
 func exportOf(mimeType string, plainText bool) (as, note string, err error) {
@@ -32,19 +29,15 @@ func exportOf(mimeType string, plainText bool) (as, note string, err error) {
 		"a file of type %s cannot be read as text, as only Docs, Sheets and Slides can; get-file has a link that the user can open", mimeType)
 }
 
-// export returns one part of the text for the result out. It fetches all of the
-// text, since an export has no ranges, and no checksum to show that it has changed.
-func (s *service) export(ctx context.Context, call *connector.Call, at address, out fileContent, cursor string) (rest.Part, error) {
-	r := at.unlock(s.api.At("/files/{fileId}/export", at.FileID)).Query("mimeType", out.ExportedAs).Header("Accept", "*/*")
-	text, err := rest.Get[[]byte](ctx, call, r)
-	if err != nil {
-		return rest.Part{}, err
+// export returns one part of the text for the result out. An export has no
+// ranges, so it is read from its start up to that part.
+func (s *service) export(ctx context.Context, call *connector.Call, of target, out fileContent, cursor string) (rest.Part, error) {
+	r := of.address.unlock(s.api.At("/files/{fileId}/export", of.address.FileID)).Query("mimeType", out.ExportedAs).Header("Accept", "*/*")
+	filter := func(text io.Reader) io.Reader {
+		if out.ExportedAs == markdownType {
+			return withoutImages(text)
+		}
+		return text
 	}
-	if !rest.IsText(text) {
-		return rest.Part{Binary: true}, nil
-	}
-	if out.ExportedAs == markdownType {
-		text = embeddedImage.ReplaceAll(text, []byte("$1: <image left out>"))
-	}
-	return rest.Document{Of: r, Beside: out}.Cut(string(text), cursor)
+	return rest.Document{Of: r, Version: of.ModifiedTime, Filter: filter, Beside: out}.Download(ctx, call, cursor)
 }

@@ -35,7 +35,7 @@ func (s *service) getFileContent(ctx context.Context, call *connector.Call, in g
 	switch {
 	case strings.HasPrefix(got.MIMEType, nativePrefix):
 		if out.ExportedAs, out.Note, err = exportOf(got.MIMEType, in.PlainText); err == nil {
-			part, err = s.export(ctx, call, got.address, out, in.Cursor)
+			part, err = s.export(ctx, call, got, out, in.Cursor)
 		}
 	case isBinary(got.MIMEType):
 		part.Binary = true

@@ -14,13 +14,9 @@ type listFiles struct {
 }
 
 func (s *service) listFiles(ctx context.Context, call *connector.Call, in listFiles) (fileList, error) {
-	r, err := s.find(ctx, call, in.filters, "")
-	if err != nil {
-		return fileList{}, err
-	}
 	order := "folder,name"
 	if in.OrderBy == "modified" {
 		order = "modifiedTime desc"
 	}
-	return pageOfFiles(ctx, call, r.Query("orderBy", order), in.Paging)
+	return s.find(ctx, call, in.filters, "", order, in.Paging)
 }

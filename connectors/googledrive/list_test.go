@@ -53,6 +53,26 @@ func TestWhatIsNoFolderIsNotListedAsEmpty(t *testing.T) {
 	assert.Len(t, w.call("list-files", `{"folderId":"sub","includeTrashed":true}`).Files, 3)
 }
 
+func TestAFolderIsLookedUpOnlyInDoubt(t *testing.T) {
+	for folder, requests := range map[string]int{"projects": 1, "team": 1, "guest": 1, "root": 1, "empty": 2, "to-linked": 4} {
+		w := newWorld(t)
+		w.add(drivefake.File{ID: "empty", MIMEType: drivefake.Folder})
+		w.call("list-files", args{"folderId": folder})
+		assert.Len(t, w.sent(), requests, folder)
+	}
+}
+
+func TestPagingAFolderThatWasLookedUp(t *testing.T) {
+	w := newWorld(t)
+	w.add(drivefake.File{ID: "to-projects", MIMEType: drivefake.Shortcut, Target: "projects"})
+	w.add(drivefake.File{ID: "agenda", Name: "Agenda", Parent: "team", DriveID: "team"})
+	for _, w.Incomplete = range []bool{false, true} {
+		for folder, want := range map[string][]string{"to-projects": {"sub", "plan", "notes"}, "projects": {"sub", "plan", "notes"}, "team": {"agenda", "budget"}} {
+			assert.Equal(t, want, ids(w.follow(t, "list-files", args{"folderId": folder, "limit": 1})...), folder)
+		}
+	}
+}
+
 func TestSearch(t *testing.T) {
 	w := newWorld(t)
 	assert.Equal(t, []string{"notes", "plan", "budget"}, ids(w.call("search-files", `{"text":"tea"}`)))

@@ -26,25 +26,45 @@ type filters struct {
 	IncludeTrashed bool      `json:"includeTrashed,omitempty" jsonschema_description:"Also what is in the trash."`
 }
 
-// find returns the request for the files that match f, and hold text if that is given.
-func (s *service) find(ctx context.Context, call *connector.Call, f filters, text string) (rest.Request, error) {
-	folder, err := s.folder(ctx, call, "folderId", address{f.FolderID, f.keyed})
-	if err != nil {
-		return rest.Request{}, err
+// find returns a page of the files that match f, and hold text if that is given.
+// It lists first, and looks the folder up only if the answer leaves a doubt: Drive
+// lists a shortcut, a file or a wrong id as an empty folder.
+func (s *service) find(ctx context.Context, call *connector.Call, f filters, text, order string, in rest.Paging) (fileList, error) {
+	list := func(folder target, anyDrive bool) (fileList, error) {
+		return pageOfFiles(ctx, call, s.matching(f, text, folder, anyDrive).Query("orderBy", order), in)
 	}
-	if folder.Trashed && !f.IncludeTrashed {
-		return rest.Request{}, connector.Errorf(connector.Conflict, "the folder is in the trash; set includeTrashed to see what it holds")
+	given := address{f.FolderID, f.keyed}
+	out, err := list(target{address: given}, f.FolderID != "root")
+	doubtful := in.Cursor == "" && err == nil && (len(out.Files) == 0 || out.Incomplete)
+	// The cursor of a list that needed the lookup does not fit the first attempt.
+	unfit := in.Cursor != "" && connector.CodeOf(err) == connector.InvalidInput
+	if f.FolderID == "" || f.FolderID == "root" || (!doubtful && !unfit) {
+		return out, err
 	}
+	folder, err := s.folder(ctx, call, "folderId", given)
+	switch {
+	case err != nil:
+		return fileList{}, err
+	case folder.Trashed && !f.IncludeTrashed:
+		return fileList{}, connector.Errorf(connector.Conflict, "the folder is in the trash; set includeTrashed to see what it holds")
+	case doubtful && !out.Incomplete && folder.address == given && folder.DriveID == "":
+		return out, nil
+	}
+	return list(folder, folder.DriveID != "")
+}
+
+// matching returns the request for a list. anyDrive says that folder may be in a shared drive.
+func (s *service) matching(f filters, text string, folder target, anyDrive bool) rest.Request {
 	f.FolderID = folder.address.FileID
 	r := folder.address.unlock(s.files()).Query("includeItemsFromAllDrives", true).Query("q", f.query(text))
 	switch {
 	// Someone who was given one folder of a shared drive cannot name that drive.
 	case f.DriveID != "" || folder.Capabilities.CanReadDrive:
 		r = r.Query("corpora", "drive").Query("driveId", cmp.Or(f.DriveID, folder.DriveID))
-	case f.FolderID == "" || folder.DriveID != "":
+	case anyDrive:
 		r = r.Query("corpora", "allDrives")
 	}
-	return r, nil
+	return r
 }
 
 func (f filters) query(text string) string {

@@ -15,9 +15,5 @@ type searchFiles struct {
 
 // searchFiles sends no order, as Drive refuses one for a search of the text.
 func (s *service) searchFiles(ctx context.Context, call *connector.Call, in searchFiles) (fileList, error) {
-	r, err := s.find(ctx, call, in.filters, in.Text)
-	if err != nil {
-		return fileList{}, err
-	}
-	return pageOfFiles(ctx, call, r, in.Paging)
+	return s.find(ctx, call, in.filters, in.Text, "", in.Paging)
 }

@@ -41,8 +41,7 @@ func (s *service) resolve(ctx context.Context, call *connector.Call, at address)
 		"this shortcut leads through more than %d shortcuts, or in a circle; search for the file by its name", maxShortcuts)
 }
 
-// folder resolves the argument of that name. Drive itself would list a file, or a
-// wrong id, as an empty folder.
+// folder resolves the argument of that name.
 func (s *service) folder(ctx context.Context, call *connector.Call, argument string, at address) (target, error) {
 	if at.FileID == "" || at.FileID == "root" { // The drive.file scope can use the root, but not read it.
 		return target{address: at}, nil
