@@ -117,7 +117,7 @@ func (c *toolCheck) run() {
 	c.checkPortable("input", c.InputSchema)
 	c.checkPortable("output", c.OutputSchema)
 
-	input, err := sample.Compile(c.InputSchema)
+	input, err := schema.Tree(c.InputSchema)
 	if err != nil {
 		c.report("input", "its input schema does not compile: %v", err)
 		return

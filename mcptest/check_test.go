@@ -85,6 +85,16 @@ func TestFaultyDeclarations(t *testing.T) {
 		{`it panicked on {"number":-1}`, tool("act", func(_ context.Context, _ *connector.Call, in loan) (string, error) {
 			return []string{"a", "b"}[in.Number], nil
 		})},
+		{`it panicked on {"title":"a"}`, tool("act", func(_ context.Context, _ *connector.Call, in struct {
+			Title string `json:"title" jsonschema:"minLength=1"`
+		}) (string, error) {
+			return in.Title[:3], nil
+		})},
+		{`it panicked on {"day":7}`, tool("act", func(_ context.Context, _ *connector.Call, in struct {
+			Day int `json:"day" jsonschema:"minimum=1,maximum=7"`
+		}) (string, error) {
+			return make([]string, 7)[in.Day], nil
+		})},
 		{"breaks the tool's output schema", raw(`{"additionalProperties":false}`, number, `{"n":"one"}`)},
 		{"its handler was not reached; put valid arguments in Options.Samples", taking(`{"type":"string","pattern":"^(?=.*x)(?=.*7).+$"}`)},
 	} {

@@ -109,6 +109,15 @@ var flatMetaschema = sync.OnceValue(func() *jsonschema.Schema {
 	return meta
 })
 
+// Tree returns a schema as it was written, as nodes that can each judge a value.
+// It is for one goroutine, and has none of the guards of [Compile].
+func Tree(source []byte) (*jsonschema.Schema, error) {
+	if err := vet(source); err != nil {
+		return nil, err
+	}
+	return build(source, &budget{matching: maxMatching}), nil
+}
+
 // build compiles a schema that vet has passed.
 func build(source []byte, b *budget) *jsonschema.Schema {
 	doc, _ := parse(source, maxSchemaDepth)

@@ -11,14 +11,15 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/mcp-connectors/mcp-connectors/internal/schema"
 	"github.com/mcp-connectors/mcp-connectors/mcptest/internal/sample"
 )
 
 // requiring compiles an object whose one member, a, has the given schema.
 func requiring(t require.TestingT, property string) *jsonschema.Schema {
-	schema, err := sample.Compile([]byte(`{"type":"object","required":["a"],"properties":{"a":` + property + `}}`))
+	tree, err := schema.Tree([]byte(`{"type":"object","required":["a"],"properties":{"a":` + property + `}}`))
 	require.NoError(t, err)
-	return schema
+	return tree
 }
 
 func encode(value any) string {
@@ -54,7 +55,7 @@ func TestFormats(t *testing.T) {
 	}
 }
 
-func TestBoundsGiveOneValueInsideAndTwoOutside(t *testing.T) {
+func TestBoundsGiveValuesInsideAndOutside(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		low := rapid.IntRange(1, 40).Draw(t, "low")
 		schema := requiring(t, fmt.Sprintf(rapid.SampledFrom([]string{
@@ -72,7 +73,7 @@ func TestBoundsGiveOneValueInsideAndTwoOutside(t *testing.T) {
 			// This schema allows extra members, which is for the kit to find.
 			assert.Equal(t, variant.Kind == sample.Edge || variant.Kind == sample.Extra, schema.Validate(variant.Value) == nil, "%v", variant)
 		}
-		assert.Equal(t, 2, kinds[sample.OutOfRange])
+		assert.GreaterOrEqual(t, kinds[sample.OutOfRange], 2)
 		assert.Equal(t, 1, kinds[sample.Missing])
 		assert.Positive(t, kinds[sample.Mistyped])
 	})

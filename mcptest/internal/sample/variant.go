@@ -90,25 +90,30 @@ func replacements(s *jsonschema.Schema, path []string) (found []Variant) {
 	}
 	propose(Mistyped, true, json.Number("1.5"), "not one of these!", []any{true}, Object{"a": true})
 	propose(Edge, Object{}, "", json.Number("0"), json.Number("-1"), json.Number("10000"), []any{})
-	for bound, beyond := range pairs([]*big.Rat{s.Minimum, s.ExclusiveMinimum, s.Maximum, s.ExclusiveMaximum}, -1, 0, 1, 0) {
-		propose(OutOfRange, number(new(big.Rat).Add(bound, big.NewRat(int64(beyond), 1))))
-	}
-	for bound, beyond := range pairs([]*int{s.MinLength, s.MaxLength}, -1, 1) {
-		propose(OutOfRange, strings.Repeat("a", min(max(*bound+beyond, 0), maxSize)))
-	}
-	for bound, beyond := range pairs([]*int{s.MinItems, s.MaxItems}, -1, 1) {
-		propose(OutOfRange, array(s, *bound+beyond, len(path)))
-	}
-	return found
-}
-
-// pairs yields each bound that is set, with the step that leads past it.
-func pairs[T any](bounds []*T, steps ...int) func(yield func(*T, int) bool) {
-	return func(yield func(*T, int) bool) {
-		for i, bound := range bounds {
-			if bound != nil && !yield(bound, steps[i]) {
-				return
+	// Each bound is tried with its two neighbours, and the schema says which are inside.
+	for _, step := range []int{-1, 0, 1} {
+		var near []any
+		for _, bound := range []*big.Rat{s.Minimum, s.ExclusiveMinimum, s.Maximum, s.ExclusiveMaximum} {
+			if bound != nil {
+				near = append(near, number(new(big.Rat).Add(bound, big.NewRat(int64(step), 1))))
 			}
 		}
+		for _, bound := range []*int{s.MinLength, s.MaxLength} {
+			if bound != nil {
+				length := min(max(*bound+step, 0), maxSize)
+				near = append(near, strings.Repeat("a", length))
+				if s.Pattern != nil {
+					near = append(near, matching(s.Pattern.String(), length))
+				}
+			}
+		}
+		for _, bound := range []*int{s.MinItems, s.MaxItems} {
+			if bound != nil {
+				near = append(near, array(s, *bound+step, len(path)))
+			}
+		}
+		propose(OutOfRange, near...)
+		propose(Edge, near...)
 	}
+	return found
 }
