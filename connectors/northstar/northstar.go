@@ -23,10 +23,10 @@ const (
 	Company Profile = "company" // Reads the ids that start with CO-ITEM-.
 )
 
-// Result is the answer of read_inventory_item.
-type Result struct {
+// result is the answer of read_inventory_item.
+type result struct {
 	OK   bool `json:"ok"`
-	Item Item `json:"item"`
+	Item item `json:"item"`
 }
 
 type readItem struct {
@@ -68,18 +68,18 @@ type reader struct {
 	find    func(id string) (row, bool)
 }
 
-func (r reader) read(_ context.Context, _ *connector.Call, in readItem) (Result, error) {
+func (r reader) read(_ context.Context, _ *connector.Call, in readItem) (result, error) {
 	// The schema has checked this too, but the boundary must not rest on one check.
 	if !itemID.MatchString(in.ItemID) {
-		return Result{}, connector.Errorf(connector.InvalidInput, "item_id must match %s", itemID)
+		return result{}, connector.Errorf(connector.InvalidInput, "item_id must match %s", itemID)
 	}
 	// Refusing before the lookup keeps the answer from telling whether the item exists.
 	if !strings.HasPrefix(in.ItemID, r.prefix) {
-		return Result{}, connector.Errorf(connector.Forbidden, "item_id is outside the active profile")
+		return result{}, connector.Errorf(connector.Forbidden, "item_id is outside the active profile")
 	}
 	stored, found := r.find(in.ItemID)
 	if !found || stored.profile != r.profile {
-		return Result{}, connector.Errorf(connector.NotFound, "no item has this item_id")
+		return result{}, connector.Errorf(connector.NotFound, "no item has this item_id")
 	}
-	return Result{OK: true, Item: stored.item}, nil
+	return result{OK: true, Item: stored.item}, nil
 }

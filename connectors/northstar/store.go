@@ -1,7 +1,7 @@
 package northstar
 
-// Item is the part of a stored row that may leave the connector.
-type Item struct {
+// item is the part of a stored row that may leave the connector.
+type item struct {
 	ItemID    string `json:"item_id"`
 	Label     string `json:"label"`
 	Quantity  int    `json:"quantity"`
@@ -11,7 +11,7 @@ type Item struct {
 }
 
 type row struct {
-	item         Item
+	item         item
 	profile      Profile
 	supplierNote string
 }
@@ -20,10 +20,10 @@ type store []row
 
 func newStore() store {
 	return store{
-		{Item{"LAB-ITEM-104", "Synthetic calibration kit", 12, "kits", "Training shelf A", "2026-09-03"}, Lab, "Internal: reorder in spring."},
-		{Item{"LAB-ITEM-208", "Fictional sample rack", 5, "racks", "Training shelf B", "2026-09-01"}, Lab, "Internal: one rack is on loan."},
-		{Item{"CO-ITEM-317", "Fictional replacement adapter", 24, "units", "Training bin C", "2026-09-02"}, Company, "Internal: the price is under review."},
-		{Item{"CO-ITEM-412", "Synthetic packing insert", 80, "packs", "Training bin D", "2026-08-30"}, Company, "Internal: a second supplier is wanted."},
+		{item{"LAB-ITEM-104", "Synthetic calibration kit", 12, "kits", "Training shelf A", "2026-09-03"}, Lab, "Internal: reorder in spring."},
+		{item{"LAB-ITEM-208", "Fictional sample rack", 5, "racks", "Training shelf B", "2026-09-01"}, Lab, "Internal: one rack is on loan."},
+		{item{"CO-ITEM-317", "Fictional replacement adapter", 24, "units", "Training bin C", "2026-09-02"}, Company, "Internal: the price is under review."},
+		{item{"CO-ITEM-412", "Synthetic packing insert", 80, "packs", "Training bin D", "2026-08-30"}, Company, "Internal: a second supplier is wanted."},
 	}
 }
 
