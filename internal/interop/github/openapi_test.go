@@ -166,7 +166,7 @@ func TestEveryToolFitsTheDescription(t *testing.T) {
 		{"get-pull-request", repo + `,"number":1347`, "pull-request", `"mergeable":true,"comments":10,"commits":3,"additions":100,"deletions":3,"changedFiles":5`},
 		{"list-issue-comments", repo + `,"number":1347`, "issue-comment-items", `"body":"Me too"`},
 		{"list-pull-request-files", repo + `,"number":1347`, "diff-entry-items", `"path":"file1.txt","status":"added","additions":103,"deletions":21,"patch":"@@`},
-		{"get-file", repo + `,"path":"docs/a #1.md","ref":"v1"`, "content-file-response-if-content-is-a-file", `"size":5362,"content":"raw text"`},
+		{"get-file", repo + `,"path":"docs/a #1.md","ref":"v1"`, "content-file-response-if-content-is-a-file", `"size":5362,"content":"raw text `},
 		{"get-file", repo + `,"path":"lib"`, "content-file-response-if-content-is-a-directory-object", `"entries":[{"name":`},
 		{"get-file", repo + `,"path":"bin/some-symlink"`, "content-file-response-if-content-is-a-symlink", `"target":"/path/to/symlink/target"`},
 		{"get-file", repo + `,"path":"test/qunit"`, "content-file-response-if-content-is-a-submodule", `"target":"git://github.com/jquery/qunit.git"`},
@@ -179,7 +179,7 @@ func TestEveryToolFitsTheDescription(t *testing.T) {
 			require.NotEmpty(t, d.examples[c.example].Value, c.example)
 			client := d.serve(t, func(w http.ResponseWriter, r *http.Request) {
 				if strings.Contains(r.Header.Get("Accept"), ".raw") { // The example file's base64 is broken, so it is downloaded.
-					fmt.Fprint(w, "raw text")
+					fmt.Fprintf(w, "%-5362s", "raw text")
 				} else {
 					_, _ = w.Write(d.examples[c.example].Value)
 				}
