@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/mcp-connectors/mcp-connectors/internal/proptest"
+
 	"github.com/mcp-connectors/mcp-connectors/connector"
 )
 
@@ -39,7 +41,7 @@ func TestHTTPHidesAnEchoedToken(t *testing.T) {
 }
 
 func TestHTTPHidesATokenAcrossReads(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
+	proptest.Check(t, func(rt *rapid.T) {
 		text := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{webToken, "s", "s3cret/to", "ken+0123", " é"})).Draw(rt, "text"), "")
 		var reads []io.Reader
 		for rest := text; rest != ""; {

@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/mcp-connectors/mcp-connectors/internal/proptest"
+
 	"github.com/mcp-connectors/mcp-connectors/connector"
 	"github.com/mcp-connectors/mcp-connectors/credential"
 )
@@ -52,7 +54,7 @@ func TestSnapshotLeavesOutOnlyWhatCannotBeServed(t *testing.T) {
 
 func TestEveryNameGetsAStableLegalOne(t *testing.T) {
 	handler := constant("")
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		id := rapid.StringMatching(`[a-z]{1,50}`).Draw(t, "id")
 		name := rapid.OneOf(rapid.String(), rapid.StringMatching(`[a-zA-Z_./ -]{0,130}`))
 		names := rapid.SliceOfNDistinct(name, 2, 2, rapid.ID).Draw(t, "names")

@@ -18,6 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/mcp-connectors/mcp-connectors/internal/proptest"
+
 	"github.com/mcp-connectors/mcp-connectors/credential"
 )
 
@@ -64,7 +66,7 @@ func TestCallerKeysCollideOnlyForTheSameCaller(t *testing.T) {
 	assert.Equal(t, "user:1:i:s", credential.Caller{Issuer: "i", Subject: "s", ClientID: "c"}.Key(), "stored grants depend on this form")
 	assert.Equal(t, "client:1:i:c", credential.Caller{Issuer: "i", ClientID: "c"}.Key())
 	part := rapid.StringMatching(`[a1:]{0,2}`)
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		draw := func() credential.Caller {
 			return credential.Caller{Issuer: part.Draw(t, "issuer"), Subject: part.Draw(t, "subject"), ClientID: "a" + part.Draw(t, "client")}
 		}

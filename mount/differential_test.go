@@ -17,6 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/mcp-connectors/mcp-connectors/internal/proptest"
+
 	"github.com/mcp-connectors/mcp-connectors/mount"
 )
 
@@ -152,7 +154,7 @@ func TestTheFrontAnswersAsMCPGoDoes(t *testing.T) {
 		{"Mcp-Method", ""}, {"Mcp-Method", "ping"}, {"Mcp-Name", ""}, {"Mcp-Name", "=?base64?YV9lY2hv?="},
 		{"Mcp-Param-Text", "a"}, {"Last-Event-Id", "1"}, {"Mcp-Session-Id", "s"},
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		for range 20 {
 			message := drawMessage(t)
 			tw.compareOnStream(t, message)

@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/mcp-connectors/mcp-connectors/internal/proptest"
+
 	"github.com/mcp-connectors/mcp-connectors/connector"
 	"github.com/mcp-connectors/mcp-connectors/connector/rest"
 )
@@ -39,7 +41,7 @@ func paged(pages func() [][]string) rest.Listing[string] {
 }
 
 func TestPagesLoseAndRepeatNothing(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
+	proptest.Check(t, func(rt *rapid.T) {
 		var pages [][]string
 		var want, got []string
 		ids := rapid.SampledFrom([]string{"distinct", "none", "by page", "few"}).Draw(rt, "ids")

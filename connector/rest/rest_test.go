@@ -17,6 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/mcp-connectors/mcp-connectors/internal/proptest"
+
 	"github.com/mcp-connectors/mcp-connectors/connector"
 	"github.com/mcp-connectors/mcp-connectors/connector/rest"
 	"github.com/mcp-connectors/mcp-connectors/credential"
@@ -96,7 +98,7 @@ func TestRefusedAddresses(t *testing.T) {
 
 func TestAnyValueStaysOneSegment(t *testing.T) {
 	api, call := serve(t, echoURI)
-	rapid.Check(t, func(rt *rapid.T) {
+	proptest.Check(t, func(rt *rapid.T) {
 		value := rapid.StringOf(rapid.RuneFrom([]rune("a./\\#?%2e ;é\n\x00{}"))).Draw(rt, "value")
 		got, err := rest.Get[string](t.Context(), call, api.At("/books/{id}/end", value))
 		if err != nil {

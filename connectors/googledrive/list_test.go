@@ -1,7 +1,6 @@
 package googledrive_test
 
 import (
-	"flag"
 	"fmt"
 	"net/http"
 	"strings"
@@ -10,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/mcp-connectors/mcp-connectors/internal/proptest"
 
 	"github.com/mcp-connectors/mcp-connectors/connector"
 	"github.com/mcp-connectors/mcp-connectors/internal/drivefake"
@@ -102,13 +103,8 @@ func TestValuesStayTextInAQuery(t *testing.T) {
 }
 
 func TestPagingLosesAndRepeatsNothing(t *testing.T) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "40", "rapid.nofailfile": "true"} {
-		if f := flag.Lookup(name); f.Value.String() == f.DefValue { // The command line comes first.
-			require.NoError(t, f.Value.Set(value))
-		}
-	}
 	w := newWorld(t)
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		count, limit := rapid.IntRange(0, 230).Draw(t, "count"), rapid.IntRange(1, 100).Draw(t, "limit")
 		count = min(count, 12*limit)
 		w.PageSizes = append(rapid.SliceOfN(rapid.SampledFrom([]int{0, 0, 0, 1, 7, 100}), 0, 14).Draw(t, "pages"), 30)

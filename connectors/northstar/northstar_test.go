@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/mcp-connectors/mcp-connectors/internal/proptest"
+
 	"github.com/mcp-connectors/mcp-connectors/connector"
 )
 
@@ -118,7 +120,7 @@ func TestLookupChecksTheFormItself(t *testing.T) {
 
 func TestOnlyTheProfilesIdsAreLookedUp(t *testing.T) {
 	w := watch(t, Lab)
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		id := rapid.StringMatching(`\s?(LAB|CO|lab)-ITEM-[0-9]{2,4}.?`).Draw(t, "id")
 		w.lookups = nil
 		_, _ = w.Call(t.Context(), readTool, byID(id), nil)

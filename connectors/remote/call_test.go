@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/mcp-connectors/mcp-connectors/internal/proptest"
+
 	"github.com/mcp-connectors/mcp-connectors/connector"
 )
 
@@ -59,7 +61,7 @@ func TestResultsArriveWhole(t *testing.T) {
 func TestAnyTextSurvivesTheHop(t *testing.T) {
 	t.Parallel()
 	client := commandRig(t, "legacy").perCaller().mount()
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		text := rapid.String().Draw(t, "text")
 		assert.Equal(t, text, client.CallTool("do", answering(`{"content":[{"type":"text","text":`+quote(text)+`}]}`)).Text())
 	})

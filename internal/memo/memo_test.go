@@ -10,12 +10,14 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/mcp-connectors/mcp-connectors/internal/proptest"
+
 	"github.com/mcp-connectors/mcp-connectors/internal/memo"
 )
 
 func TestItKeepsAtMostItsSizeAndNeverAnothersValueOrAnError(t *testing.T) {
 	const keys = 30
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		size := rapid.IntRange(1, 12).Draw(t, "size")
 		cache := memo.New[int, int](size)
 		for _, key := range rapid.SliceOf(rapid.IntRange(0, keys-1)).Draw(t, "keys") {

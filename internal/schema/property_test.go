@@ -6,7 +6,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"unicode"
@@ -15,17 +14,17 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/mcp-connectors/mcp-connectors/internal/proptest"
+
 	"github.com/mcp-connectors/mcp-connectors/internal/schema"
 )
 
-// TestMain seeds the property tests. The command line can override each flag.
+// TestMain tries more cases than usual, since each is quick.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "500", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
+	if err := flag.Set("rapid.checks", "500"); err != nil {
+		panic(err)
 	}
-	os.Exit(m.Run())
+	m.Run()
 }
 
 func pick(t *rapid.T, choices string) string {
@@ -145,7 +144,7 @@ func requireRefusal(t require.TestingT, err error) {
 }
 
 func TestArgumentsAgreeWithThePlainValidator(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		source, s := drawTool(t)
 		valid := oracle(t, source)
 		for range 10 {
@@ -189,7 +188,7 @@ func TestNumberBoundsAreExact(t *testing.T) {
 }
 
 func TestRewrittenSchemasKeepTheirMeaning(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		source, _ := drawTool(t)
 		portable, err := schema.Portable([]byte(source), schema.Options{})
 		require.NoError(t, err)

@@ -16,6 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/mcp-connectors/mcp-connectors/internal/proptest"
+
 	"github.com/mcp-connectors/mcp-connectors/connector"
 	"github.com/mcp-connectors/mcp-connectors/credential"
 	"github.com/mcp-connectors/mcp-connectors/mount"
@@ -145,7 +147,7 @@ func TestOrderAndSpaceAreNotDrift(t *testing.T) {
 
 func TestAnyTextIsSavedVisiblyAndWhole(t *testing.T) {
 	const hidden = "\x1b\r\x7f\u0085\u00a0\u00ad\u200b\u202e\u2028\u2800\u3164\ufe0f\ufeff\U000e0041"
-	rapid.Check(t, func(r *rapid.T) {
+	proptest.Check(t, func(r *rapid.T) {
 		text := "é<" + rapid.String().Draw(r, "any") + rapid.StringOf(rapid.RuneFrom([]rune(hidden))).Draw(r, "hidden")
 		recorded := record(t, books(func(d *connector.Definition) { d.Instructions, d.Tools[0].Description = text, text }))
 		saved := written(t, recorded)

@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/mcp-connectors/mcp-connectors/internal/proptest"
+
 	"github.com/mcp-connectors/mcp-connectors/credential"
 	"github.com/mcp-connectors/mcp-connectors/mount/oauth"
 )
@@ -84,7 +86,7 @@ func TestStepUpNamesAllThatIsNeededAndKeepsWhatWasGranted(t *testing.T) {
 
 func TestAStepUpIsWellFormedWhateverTheTokenHolds(t *testing.T) {
 	f := newFixture(t, oauth.Config{})
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		granted := rapid.SliceOf(rapid.StringOfN(rapid.RuneFrom([]rune("ab\"\\, =\r\né")), 0, 4, -1)).Draw(t, "scopes")
 		said := challenge(f.serve(request("notes_write", f.Mint(alice(claims{"scp": granted})))))
 		assert.Regexp(t, wellFormedChallenge, said)

@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/mcp-connectors/mcp-connectors/internal/proptest"
+
 	"github.com/mcp-connectors/mcp-connectors/internal/schema"
 	"github.com/mcp-connectors/mcp-connectors/mcptest/internal/sample"
 )
@@ -56,7 +58,7 @@ func TestFormats(t *testing.T) {
 }
 
 func TestBoundsGiveValuesInsideAndOutside(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		low := rapid.IntRange(1, 40).Draw(t, "low")
 		schema := requiring(t, fmt.Sprintf(rapid.SampledFrom([]string{
 			`{"type":"integer","minimum":%d,"maximum":%d}`,

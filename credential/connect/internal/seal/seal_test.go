@@ -3,13 +3,14 @@ package seal_test
 import (
 	"bytes"
 	"encoding/base64"
-	"flag"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/mcp-connectors/mcp-connectors/internal/proptest"
 
 	"github.com/mcp-connectors/mcp-connectors/credential"
 	"github.com/mcp-connectors/mcp-connectors/credential/connect/internal/seal"
@@ -31,9 +32,8 @@ func TestAKeyIsTheSameHoweverItWasSaved(t *testing.T) {
 }
 
 func TestAValueOpensOnlyWholeInItsPlaceWithItsKey(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
 	ours, theirs := ring(t, base64.StdEncoding.EncodeToString(raw)), ring(t, strings.Repeat("A", 43))
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		place, value := rapid.String().Draw(t, "place"), rapid.String().Draw(t, "value")
 		sealed := ours.Seal(place, value)
 		assert.NotEqual(t, sealed, ours.Seal(place, value))
