@@ -61,7 +61,8 @@ func bind(inner *handler, encoded map[string]any) (bound *handler, lacking []str
 		return nil, nil, err
 	}
 	bound.input = compileLazily(bound.schemas.Input, bound.reading)
-	bound.accept = func(arguments []byte, limits schema.Limits) (invocation, error) {
+	bound.accept = func(valid schema.Valid, limits schema.Limits) (invocation, error) {
+		arguments := valid.JSON()
 		// Repair may have unwrapped keys that the first look could not see.
 		if err := bound.refuseBound(arguments); err != nil {
 			return nil, err
@@ -79,7 +80,7 @@ func bind(inner *handler, encoded map[string]any) (bound *handler, lacking []str
 func (h *handler) decodes(values map[string][]byte) error {
 	object, err := withMembers([]byte("{}"), values)
 	if err == nil {
-		_, err = h.accept(object, schema.Limits{})
+		_, err = h.accept(schema.Checked(object), schema.Limits{})
 	}
 	return err
 }

@@ -36,6 +36,9 @@ type Call struct {
 	// returned is set once the handler has succeeded.
 	returned bool
 
+	// client is what HTTP points to.
+	client http.Client
+
 	mu sync.Mutex
 	// resolved holds every credential of this call, for redaction.
 	resolved []credential.Credential
@@ -122,7 +125,8 @@ func (c *Connector) Call(ctx context.Context, tool string, arguments any, opts *
 func (c *Connector) newCall(ctx context.Context, tool *Tool, opts *CallOptions) *Call {
 	call := &Call{ConnectorID: c.def.ID, ctx: ctx, connector: c, tool: tool, opts: opts.settled()}
 	call.Caller, call.Trace = call.opts.Caller, call.opts.Trace
-	call.HTTP = newHTTPClient(call)
+	call.client = newHTTPClient(call)
+	call.HTTP = &call.client
 	return call
 }
 

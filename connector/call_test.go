@@ -195,3 +195,34 @@ func TestDefaultsCannotBlowAMessageUp(t *testing.T) {
 	refused, _ := failure(t, c, "tool", items(100_001), connector.CallOptions{})
 	assert.Equal(t, connector.TooLarge, refused.Code)
 }
+
+func TestLongStringsArriveWholeInAnyKindOfField(t *testing.T) {
+	type named string
+	type document struct {
+		Body   string            `json:"a.b,omitempty"`
+		Draft  *string           `json:"draft,omitempty"`
+		Kind   named             `json:"kind,omitempty"`
+		Blob   []byte            `json:"blob,omitempty"`
+		Inner  map[string]string `json:"inner,omitempty"`
+		Copies int               `json:"copies" jsonschema:"default=1"`
+	}
+	long := strings.Repeat("é \"<\\\n", 2000)
+	for _, sent := range []document{
+		{Body: long, Draft: new("short"), Inner: map[string]string{"a.b": "inner"}, Copies: 2},
+		{Body: long, Draft: new(long + "!"), Inner: map[string]string{"draft": long}},
+		{Body: long, Kind: named(long)},
+		{Body: long, Blob: []byte(long)},
+	} {
+		result, err := single(t, mirror[document]()).Call(t.Context(), "tool", sent, nil)
+		require.NoError(t, err)
+		var got document
+		require.NoError(t, result.Decode(&got))
+		assert.Equal(t, sent, got)
+	}
+	sent := map[string]string{"a/~": long, "b": "short", "c": long + "!"}
+	result, err := single(t, mirror[map[string]string]()).Call(t.Context(), "tool", sent, nil)
+	require.NoError(t, err)
+	var got map[string]string
+	require.NoError(t, result.Decode(&got))
+	assert.Equal(t, sent, got)
+}

@@ -35,8 +35,8 @@ type Schemas struct {
 //
 // Mistakes in either type are reported by [Define].
 func Func[In, Out any](fn func(ctx context.Context, call *Call, in In) (Out, error)) Handler {
-	h := newHandler(fn, func(arguments []byte) (in In, err error) {
-		err = gotype.Decode(arguments, &in)
+	h := newHandler(fn, func(arguments schema.Valid) (in In, err error) {
+		err = gotype.DecodeValid(arguments, &in)
 		return in, err
 	})
 	if input, err := gotype.Input(reflect.TypeFor[In]()); err != nil {
@@ -58,8 +58,8 @@ func Raw[Out any](schemas Schemas, fn func(ctx context.Context, call *Call, argu
 }
 
 func rawHandler[Out any](schemas Schemas, fn func(context.Context, *Call, json.RawMessage) (Out, error), reading schema.Options) *handler {
-	h := newHandler(fn, func(arguments []byte) (json.RawMessage, error) {
-		return bytes.Clone(arguments), nil // The handler may keep or change them.
+	h := newHandler(fn, func(arguments schema.Valid) (json.RawMessage, error) {
+		return bytes.Clone(arguments.JSON()), nil // The handler may keep or change them.
 	})
 	h.reading = reading
 	h.schemas.Input, h.input = h.compileWritten("input schema", schemas.Input)
@@ -80,7 +80,7 @@ type handler struct {
 	// trustsType says that no value of the result type can break the output schema.
 	trustsType bool
 	// accept decodes valid arguments and returns the call that is ready to run.
-	accept func(arguments []byte, limits schema.Limits) (invocation, error)
+	accept func(arguments schema.Valid, limits schema.Limits) (invocation, error)
 	// bound names the arguments that a Shape has fixed.
 	bound []string
 }
@@ -90,8 +90,8 @@ type (
 	invocation func(ctx context.Context, call *Call) (any, error)
 )
 
-func newHandler[In, Out any](fn func(context.Context, *Call, In) (Out, error), decode func([]byte) (In, error)) *handler {
-	h := &handler{accept: func(arguments []byte, _ schema.Limits) (invocation, error) {
+func newHandler[In, Out any](fn func(context.Context, *Call, In) (Out, error), decode func(schema.Valid) (In, error)) *handler {
+	h := &handler{accept: func(arguments schema.Valid, _ schema.Limits) (invocation, error) {
 		in, err := decode(arguments)
 		return func(ctx context.Context, call *Call) (any, error) { return fn(ctx, call, in) }, err
 	}}

@@ -59,9 +59,9 @@ var sharedTransport = sync.OnceValue(func() http.RoundTripper {
 // the transport in a client of its own.
 type guard struct{ call *Call }
 
-// newHTTPClient allocates only the client: a guard fits in an interface value.
-func newHTTPClient(call *Call) *http.Client {
-	return &http.Client{Transport: guard{call}, CheckRedirect: limitRedirects}
+// newHTTPClient allocates nothing: a guard fits in an interface value.
+func newHTTPClient(call *Call) http.Client {
+	return http.Client{Transport: guard{call}, CheckRedirect: limitRedirects}
 }
 
 func limitRedirects(_ *http.Request, via []*http.Request) error {

@@ -274,12 +274,12 @@ func TestValidArgumentsDecodeAndAreNotRepaired(t *testing.T) {
 		withDefaults, plain := compile(t, s), compile(t, &gotype.Schema{JSON: s.JSON})
 		for range 4 {
 			sent := []byte(shape.argument(t))
-			arguments, err := withDefaults.Arguments(sent, schema.Limits{})
+			arguments, err := asJSON(withDefaults.Arguments(sent, schema.Limits{}))
 			switch {
 			case plain.Validate(sent) == nil:
 				valid++
 				require.NoError(t, err, "%s\n%s", s.JSON, sent)
-				same, err := plain.Arguments(sent, schema.Limits{})
+				same, err := asJSON(plain.Arguments(sent, schema.Limits{}))
 				require.NoError(t, err)
 				require.Equal(t, string(sent), string(same))
 			case err == nil:

@@ -207,7 +207,7 @@ func FuzzTags(f *testing.F) {
 			compile(t, s)
 		}
 		s, _ := gotype.Input(typ)
-		if filled, err := compile(t, s).Arguments(nil, schema.Limits{}); err == nil {
+		if filled, err := asJSON(compile(t, s).Arguments(nil, schema.Limits{})); err == nil {
 			require.NoError(t, gotype.Decode(filled, reflect.New(typ).Interface()))
 		} else {
 			require.False(t, s.Defaults, "its own default is refused: %v", err)

@@ -36,7 +36,7 @@ func call[In any](t *testing.T, arguments string) (in In, err error) {
 	t.Helper()
 	s, err := gotype.Input(of[In]())
 	require.NoError(t, err)
-	valid, err := compile(t, s).Arguments([]byte(arguments), schema.Limits{})
+	valid, err := asJSON(compile(t, s).Arguments([]byte(arguments), schema.Limits{}))
 	if err != nil {
 		return in, err
 	}
@@ -124,3 +124,10 @@ type unexported struct {
 type failing struct{}
 
 func (failing) MarshalJSON() ([]byte, error) { return nil, errors.New("no") }
+
+func asJSON(valid schema.Valid, err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	return valid.JSON(), nil
+}

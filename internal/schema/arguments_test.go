@@ -32,14 +32,14 @@ func field(property string) string { return `{"type":"object","properties":{"v":
 
 func accepted(t *testing.T, s *schema.Schema, arguments string) string {
 	t.Helper()
-	got, err := s.Arguments([]byte(arguments), schema.Limits{})
+	got, err := asJSON(s.Arguments([]byte(arguments), schema.Limits{}))
 	require.NoError(t, err, "%.200s", arguments)
 	return string(got)
 }
 
 func refused(t *testing.T, s *schema.Schema, arguments string, limits schema.Limits) schema.Error {
 	t.Helper()
-	got, err := s.Arguments([]byte(arguments), limits)
+	got, err := asJSON(s.Arguments([]byte(arguments), limits))
 	refusal, ok := errors.AsType[*schema.Error](err)
 	require.True(t, ok, "%.200s gave %.200s, %v", arguments, got, err)
 	assert.Less(t, len(refusal.Message), 800)
@@ -295,4 +295,11 @@ func TestValidateResults(t *testing.T) {
 	} {
 		assert.EqualError(t, s.Validate([]byte(result)), want)
 	}
+}
+
+func asJSON(valid schema.Valid, err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	return valid.JSON(), nil
 }

@@ -57,7 +57,7 @@ func TestRecursiveUnions(t *testing.T) {
 	var calls sync.WaitGroup
 	for range 8 {
 		calls.Go(func() {
-			got, err := s.Arguments([]byte(deep(`"1"`)), schema.Limits{})
+			got, err := asJSON(s.Arguments([]byte(deep(`"1"`)), schema.Limits{}))
 			assert.NoError(t, err)
 			assert.Equal(t, deep("1"), string(got))
 		})
@@ -121,7 +121,7 @@ func TestCostGrowsWithSize(t *testing.T) {
 			raw := []byte(`{"v":[` + c.items(n) + `]}`)
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
-			_, err := s.Arguments(raw, schema.Limits{})
+			_, err := asJSON(s.Arguments(raw, schema.Limits{}))
 			runtime.ReadMemStats(&after)
 			assert.Equal(t, c.valid, err == nil, "%s: %v", name, err)
 			return after.TotalAlloc - before.TotalAlloc, len(raw)

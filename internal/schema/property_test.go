@@ -150,23 +150,23 @@ func TestArgumentsAgreeWithThePlainValidator(t *testing.T) {
 		for range 10 {
 			value := drawValue(t, 3)
 			raw := []byte(`{"n":1, "a":` + value + `}`)
-			_, strict := s.Arguments(raw, schema.Limits{NoRepair: true})
+			_, strict := asJSON(s.Arguments(raw, schema.Limits{NoRepair: true}))
 			require.Equal(t, valid(raw), strict == nil, "%s %s: %v", source, raw, strict)
 			require.Equal(t, valid(raw), s.Validate(raw) == nil)
 
-			got, err := s.Arguments(raw, schema.Limits{})
+			got, err := asJSON(s.Arguments(raw, schema.Limits{}))
 			switch {
 			case strict == nil:
 				require.Equal(t, raw, got)
 				// A repair elsewhere leaves the valid part as it was.
-				got, err = s.Arguments([]byte(`{"n":"1","a":`+value+`}`), schema.Limits{})
+				got, err = asJSON(s.Arguments([]byte(`{"n":"1","a":`+value+`}`), schema.Limits{}))
 				require.NoError(t, err)
 				require.Equal(t, strings.ReplaceAll(`{"a":`+value+`,"n":1}`, " ", ""), strings.ReplaceAll(string(got), " ", ""), source)
 			case err == nil:
 				require.True(t, valid(got), "%s %s became %s", source, raw, got)
 			default:
 				requireRefusal(t, err)
-				_, again := s.Arguments(raw, schema.Limits{})
+				_, again := asJSON(s.Arguments(raw, schema.Limits{}))
 				require.Equal(t, err, again, "%s %s", source, raw)
 			}
 		}
@@ -213,7 +213,7 @@ func FuzzArguments(f *testing.F) {
 	}
 	s, valid := compile(f, loanSchema), oracle(f, loanSchema)
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		got, err := s.Arguments(raw, schema.Limits{})
+		got, err := asJSON(s.Arguments(raw, schema.Limits{}))
 		if err != nil {
 			requireRefusal(t, err)
 			return
@@ -224,7 +224,7 @@ func FuzzArguments(f *testing.F) {
 		standard, err := jsonschema.UnmarshalJSON(bytes.NewReader(got))
 		require.NoError(t, err)
 		require.Equal(t, standard, parsed)
-		again, err := s.Arguments(got, schema.Limits{NoRepair: true})
+		again, err := asJSON(s.Arguments(got, schema.Limits{NoRepair: true}))
 		require.NoError(t, err)
 		require.Equal(t, got, again)
 	})
@@ -247,7 +247,7 @@ func FuzzSchemas(f *testing.F) {
 		require.True(t, json.Valid(rest))
 		require.NotContains(t, schema.Properties(rest), "v")
 		if s, err := schema.Compile(portable, schema.Options{Defaults: true}); err == nil {
-			if _, err := s.Arguments(raw, schema.Limits{}); err != nil {
+			if _, err := asJSON(s.Arguments(raw, schema.Limits{})); err != nil {
 				requireRefusal(t, err)
 			}
 		}

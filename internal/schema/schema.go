@@ -72,17 +72,15 @@ func Compile(schemaJSON []byte, o Options) (*Schema, error) {
 	return s, nil
 }
 
-// Arguments returns exactly the JSON that passed validation: raw itself if it
-// is valid and no default applies, and otherwise a new encoding with every
-// number exact. Absent and null arguments are an empty object. Every error is
-// an [*Error].
-func (s *Schema) Arguments(raw []byte, l Limits) ([]byte, error) {
+// Arguments validates and, if need be, repairs a call's arguments. Absent and
+// null arguments are an empty object. Every error is an [*Error].
+func (s *Schema) Arguments(raw []byte, l Limits) (Valid, error) {
 	if l.MaxDepth <= 0 {
 		l.MaxDepth = defaultMaxDepth
 	}
 	args, changed, refusal := parseArguments(raw, l)
 	if refusal != nil {
-		return nil, refusal
+		return Valid{}, refusal
 	}
 	c := s.arguments.get(len(raw))
 	defer s.arguments.put(c)
@@ -100,30 +98,30 @@ func (s *Schema) Arguments(raw []byte, l Limits) ([]byte, error) {
 		return nil
 	}
 	if refusal := check(); refusal != nil {
-		return nil, refusal
+		return Valid{}, refusal
 	}
 	if failure != nil && !l.NoRepair {
 		r := repairer{outline: o, maxDepth: l.MaxDepth}
 		if r.value(o.top, args); r.refusal != nil {
-			return nil, r.refusal
+			return Valid{}, r.refusal
 		}
 		if r.changed {
 			changed = true
 			if refusal := check(); refusal != nil {
-				return nil, refusal
+				return Valid{}, refusal
 			}
 		}
 	}
 	if failure != nil {
-		return nil, &Error{Message: c.explain(failure, args, nil)}
+		return Valid{}, &Error{Message: c.explain(failure, args, nil)}
 	}
 	if f := o.miscased(o.top, args); f != nil {
-		return nil, &Error{Message: f.at.label(f.text)}
+		return Valid{}, &Error{Message: f.at.label(f.text)}
 	}
 	if changed {
-		return appendJSON(make([]byte, 0, len(raw)+64), args), nil
+		raw = nil
 	}
-	return raw, nil
+	return Valid{raw, args}, nil
 }
 
 // parseArguments reports changed if raw is not itself the object it returns.
