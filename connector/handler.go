@@ -131,16 +131,12 @@ func (h *handler) compileWritten(part string, written []byte) ([]byte, validator
 		return nil, nil
 	}
 	portable, err := schema.Portable(written, h.reading)
-	compile := compileLazily(portable, h.reading)
-	if err == nil {
-		_, err = compile()
-	}
 	h.refuse(part, err)
-	return portable, compile
+	return portable, compileLazily(portable, h.reading)
 }
 
 // compileLazily keeps start-up quick and small: most tools of a large server
-// are never called, and a generated schema is known to compile.
+// are never called, and the schema is known to compile.
 func compileLazily(source []byte, opts schema.Options) validator {
 	return sync.OnceValues(func() (*schema.Schema, error) { return schema.Compile(source, opts) })
 }

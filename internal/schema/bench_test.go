@@ -60,7 +60,7 @@ func BenchmarkArguments(b *testing.B) {
 	}
 }
 
-func BenchmarkCompile(b *testing.B) {
+func BenchmarkPortable(b *testing.B) {
 	for name, source := range map[string]string{
 		"small":    smallSchema,
 		"search":   searchSchema,
@@ -69,9 +69,7 @@ func BenchmarkCompile(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				portable, err := schema.Portable([]byte(source), schema.Options{})
-				require.NoError(b, err)
-				_, err = schema.Compile(portable, schema.Options{})
+				_, err := schema.Portable([]byte(source), schema.Options{})
 				require.NoError(b, err)
 			}
 		})

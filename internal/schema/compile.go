@@ -63,6 +63,10 @@ func vet(source []byte) error {
 	if err != nil {
 		return err
 	}
+	return vetParsed(doc)
+}
+
+func vetParsed(doc any) error {
 	base := untrustedBase
 	if object, _ := doc.(map[string]any); object["$schema"] == nil || object["$schema"] == draft2020 {
 		if flatMetaschema().Validate(doc) == nil {

@@ -18,50 +18,43 @@ type member struct {
 }
 
 // readSchema checks the JSON of a whole schema, so that what follows need not.
-func readSchema(source []byte) (document, error) {
+// It returns the schema both as a document and as parse gives it.
+func readSchema(source []byte) (_ document, parsed any, err error) {
 	source = trimBOM(source)
-	doc, err := parseSchema(source)
-	if err != nil {
-		return nil, err
+	if parsed, err = parseSchema(source); err != nil {
+		return nil, nil, err
 	}
-	if doc == true {
-		return document{}, nil
+	if parsed == true {
+		return document{}, parsed, nil
 	}
-	if kindOf(doc) != objectKind {
-		return nil, errors.New(`it must be a JSON object such as {"type":"object"}, not ` + kindOf(doc).String())
+	if kindOf(parsed) != objectKind {
+		return nil, nil, errors.New(`it must be a JSON object such as {"type":"object"}, not ` + kindOf(parsed).String())
 	}
 	compact := jsontext.Value(bytes.Clone(source))
 	if err := compact.Compact(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return readDocument(compact), nil
+	return readDocument(compact), parsed, nil
 }
 
-// readDocument returns nil if raw is not an object.
+// readDocument returns nil if raw is not an object. The text has passed
+// readSchema, and the members' values are parts of it.
 func readDocument(raw []byte) document {
 	if jsontext.Value(raw).Kind() != '{' {
 		return nil
 	}
-	var d document
-	_ = json.Unmarshal(raw, &d) // readSchema has checked the text.
+	p := newParser(raw)
+	defer p.release()
+	d := make(document, 0, 4)
+	_, _ = p.next() // The brace.
+	for p.decoder.PeekKind() == '"' {
+		_, _ = p.next()
+		key := p.content()
+		value, _ := p.decoder.ReadValue()
+		end := int(p.decoder.InputOffset())
+		d = append(d, member{key, raw[end-len(value) : end : end]})
+	}
 	return d
-}
-
-// UnmarshalJSONFrom reads an object.
-func (d *document) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	*d = document{}
-	_, err := decoder.ReadToken()
-	for err == nil && decoder.PeekKind() != '}' {
-		var m member
-		if err = json.UnmarshalDecode(decoder, &m.key); err == nil {
-			m.value, err = decoder.ReadValue()
-			*d = append(*d, member{m.key, bytes.Clone(m.value)})
-		}
-	}
-	if err == nil {
-		_, err = decoder.ReadToken()
-	}
-	return err
 }
 
 func (d document) index(key string) int {
@@ -111,7 +104,11 @@ func (d *document) remove(keys ...string) {
 }
 
 func (d document) encode() []byte {
-	out := []byte{'{'}
+	size := len("{}")
+	for _, m := range d {
+		size += len(m.key) + len(`"":,`) + len(m.value)
+	}
+	out := append(make([]byte, 0, size), '{')
 	for i, m := range d {
 		if i > 0 {
 			out = append(out, ',')

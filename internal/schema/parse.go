@@ -70,15 +70,22 @@ type parser struct {
 
 var parsers = sync.Pool{New: func() any { return new(parser) }}
 
+func newParser(raw []byte) *parser {
+	p := parsers.Get().(*parser)
+	p.reset(raw)
+	return p
+}
+
+func (p *parser) release() {
+	p.reset(nil)
+	parsers.Put(p)
+}
+
 // parse returns nil, a bool, a string, a json.Number, a []any or a
 // map[string]any.
 func parse(raw []byte, maxDepth int) (any, *parseError) {
-	p := parsers.Get().(*parser)
-	defer func() {
-		p.reset(nil)
-		parsers.Put(p)
-	}()
-	p.reset(raw)
+	p := newParser(raw)
+	defer p.release()
 	v, bad := p.value(maxDepth)
 	if bad != nil {
 		return nil, bad

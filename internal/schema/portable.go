@@ -24,12 +24,14 @@ const anyType = `[{"type":"string"},{"type":"number"},{"type":"boolean"},{"type"
 // A relayed schema is somebody else's, so only its root and its bare true and
 // false are rewritten: those can cost a client its whole list.
 //
-// It is an error if the root cannot be an object. [Compile] finds other faults.
+// It is an error if the root cannot be an object, or if [Compile] would refuse
+// the result.
 func Portable(schemaJSON []byte, o Options) ([]byte, error) {
-	d, err := readSchema(schemaJSON)
+	d, parsed, err := readSchema(schemaJSON)
 	if err != nil {
 		return nil, err
 	}
+	written := d.encode()
 	d.dropNulls()
 	d.inlineRoot()
 	if string(d.get("type")) != `"object"` {
@@ -51,7 +53,11 @@ func Portable(schemaJSON []byte, o Options) ([]byte, error) {
 		})
 	}
 	d.rewrite(p.port)
-	return d.encode(), nil
+	portable := d.encode()
+	if bytes.Equal(portable, written) {
+		return portable, vetParsed(parsed)
+	}
+	return portable, vet(portable)
 }
 
 // dropNulls removes what a Go server writes for a nil slice or map.

@@ -8,7 +8,7 @@ import (
 // Properties returns the names of a schema's top-level properties, in order,
 // followed by those under its "allOf".
 func Properties(schemaJSON []byte) []string {
-	d, _ := readSchema(schemaJSON)
+	d, _, _ := readSchema(schemaJSON)
 	return d.propertyNames(nil)
 }
 
@@ -29,7 +29,7 @@ func (d document) propertyNames(names []string) []string {
 // ties a fixed value to another argument may be lost, so the whole arguments
 // must still pass the whole schema.
 func Without(schemaJSON []byte, names []string) ([]byte, error) {
-	d, err := readSchema(schemaJSON)
+	d, _, err := readSchema(schemaJSON)
 	if err != nil {
 		return nil, err
 	}

@@ -242,6 +242,8 @@ func FuzzSchemas(f *testing.F) {
 		if err != nil {
 			return
 		}
+		_, err = schema.Compile(portable, schema.Options{})
+		require.NoError(t, err)
 		rest, err := schema.Without(portable, []string{"v"})
 		require.NoError(t, err)
 		require.True(t, json.Valid(rest))
