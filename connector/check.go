@@ -44,6 +44,7 @@ func checkDefinition(def *Definition) problems {
 	case def.Source != nil && len(def.Tools) > 0:
 		found.addf("set Tools or Source, not both")
 	}
+	prepareAll(def.Tools)
 	seen := make(map[string]bool, len(def.Tools))
 	for _, tool := range def.Tools {
 		faults := append(checkDeclaration(tool), checkServable(tool)...)

@@ -3,8 +3,10 @@ package connector_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -95,6 +97,28 @@ func TestDefineReportsEveryProblemWithItsPlace(t *testing.T) {
 	assert.Regexp(t, `(?i)^connector "Shop": tool "second": input: .*count.*minimum`, lines[2])
 	assert.Regexp(t, `(?i)^connector "Shop": tool "second": input: .*code.*maxLength`, lines[3])
 	assert.Regexp(t, `^connector "Shop": tool "second": output: .*chan`, lines[4])
+}
+
+func TestDefineChecksEverySchemaOfALargeConnector(t *testing.T) {
+	def := connector.Definition{ID: "shop"}
+	for i := range 200 {
+		def.Tools = append(def.Tools, connector.Tool{Name: fmt.Sprint("tool_", i), Handler: rawMirror(`{"minProperties":"one"}`)})
+	}
+	_, err := connector.Define(def)
+	require.Error(t, err)
+	lines := strings.Split(err.Error(), "\n")
+	require.Len(t, lines, len(def.Tools))
+	for i, line := range lines {
+		assert.Contains(t, line, strconv.Quote(def.Tools[i].Name))
+	}
+}
+
+func TestRawKeepsItsOwnCopyOfASchema(t *testing.T) {
+	const written = `{"type":"object","properties":{}}`
+	buffer := []byte(written)
+	handler := connector.Raw(connector.Schemas{Input: buffer}, func(context.Context, *connector.Call, json.RawMessage) (string, error) { return "", nil })
+	clear(buffer)
+	assert.JSONEq(t, written, string(handler.Schemas().Input))
 }
 
 func TestConnectorIsImmutable(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
+	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/mcp-connectors/mcp-connectors/internal/gotype"
@@ -21,6 +23,10 @@ type Handler interface {
 // Schemas are a tool's JSON Schemas. Output is nil for a tool with no structured result.
 type Schemas struct {
 	Input, Output json.RawMessage
+}
+
+func (s Schemas) clone() Schemas {
+	return Schemas{Input: bytes.Clone(s.Input), Output: bytes.Clone(s.Output)}
 }
 
 // Func makes a handler from a typed function.
@@ -62,16 +68,22 @@ func rawHandler[Out any](schemas Schemas, fn func(context.Context, *Call, json.R
 		return bytes.Clone(arguments.JSON()), nil // The handler may keep or change them.
 	})
 	h.reading = reading
-	h.schemas.Input, h.input = h.compileWritten("input schema", schemas.Input)
-	if len(schemas.Output) > 0 {
-		h.schemas.Output, h.output = h.compileWritten("output schema", schemas.Output)
-	} else {
+	schemas = schemas.clone()
+	h.prepare = sync.OnceFunc(func() {
+		h.schemas.Input, h.input = h.compileWritten("input schema", schemas.Input)
+		if len(schemas.Output) > 0 {
+			h.schemas.Output, h.output = h.compileWritten("output schema", schemas.Output)
+		}
+	})
+	if len(schemas.Output) == 0 {
 		h.deriveOutput(reflect.TypeFor[Out]())
 	}
 	return h
 }
 
 type handler struct {
+	// prepare, if set, reads the hand-written schemas, once.
+	prepare  func()
 	schemas  Schemas
 	problems problems
 	// reading is how hand-written schemas are read.
@@ -101,11 +113,32 @@ func newHandler[In, Out any](fn func(context.Context, *Call, In) (Out, error), d
 	return h
 }
 
-func (h *handler) compiled() *handler { return h }
-
-func (h *handler) Schemas() Schemas {
-	return Schemas{Input: bytes.Clone(h.schemas.Input), Output: bytes.Clone(h.schemas.Output)}
+func (h *handler) compiled() *handler {
+	if h.prepare != nil {
+		h.prepare()
+	}
+	return h
 }
+
+// prepareAll checks hand-written schemas on every core, since that is most of a
+// large server's start-up.
+func prepareAll(tools []Tool) {
+	const toolsPerWorker = 16
+	var workers sync.WaitGroup
+	for share := range slices.Chunk(tools, max(toolsPerWorker, len(tools)/runtime.GOMAXPROCS(0)+1)) {
+		workers.Go(func() {
+			defer func() { _ = recover() }() // prepare panics again on the caller's goroutine.
+			for _, tool := range share {
+				if tool.Handler != nil {
+					tool.Handler.compiled()
+				}
+			}
+		})
+	}
+	workers.Wait()
+}
+
+func (h *handler) Schemas() Schemas { return h.compiled().schemas.clone() }
 
 func (h *handler) refuse(part string, err error) {
 	var found problems

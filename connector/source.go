@@ -60,6 +60,7 @@ func (c *Connector) Current(ctx context.Context, opts *CallOptions) (*Connector,
 	for i, shape := range c.shapes {
 		shapes[i] = shape.renamed(legal)
 	}
+	prepareAll(listed)
 	seen := make(map[string]bool, len(listed))
 	for _, tool := range listed {
 		faults, name := checkServable(tool), legal(tool.Name)
