@@ -7,47 +7,42 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// backslashed has, for each byte, what follows the backslash in its short
-// escape, 'u' if it has only a long one, or 0 if it needs none.
-var backslashed = func() (table [256]byte) {
-	for c := range ' ' {
-		table[c] = 'u'
+// spellings has, for each byte of valid UTF-8, how the library writes it in a
+// JSON string.
+var spellings = func() (table [256]struct {
+	text   [8]byte
+	length uint
+}) {
+	for c := range table {
+		spelled := []byte{byte(c)}
+		if c < utf8.RuneSelf {
+			quoted, _ := jsontext.AppendQuote(nil, spelled)
+			spelled = quoted[1 : len(quoted)-1]
+		}
+		table[c].length = uint(copy(table[c].text[:], spelled))
 	}
-	table['"'], table['\\'], table['\b'], table['\f'], table['\n'], table['\r'], table['\t'] = '"', '\\', 'b', 'f', 'n', 'r', 't'
 	return table
 }()
 
-// appendString gives the same bytes as [jsontext.AppendQuote], and leaves to it
-// any text with a rare byte. Most results are JSON quoted once more, and the
-// library's cost for each escape made that a third of a large call.
+// appendString gives the same bytes as [jsontext.AppendQuote]. Most results are
+// JSON quoted once more, where a branch for each escape is a third of a large
+// call, so the inner loop has none.
 func appendString(dst []byte, text string) []byte {
-	if utf8.ValidString(text) {
-		if quoted, ok := appendCommon(append(dst, '"'), text); ok {
-			return append(quoted, '"')
-		}
+	if !utf8.ValidString(text) {
+		dst, _ = jsontext.AppendQuote(dst, text) // What is not UTF-8 becomes U+FFFD.
+		return dst
 	}
-	dst, _ = jsontext.AppendQuote(dst, text) // What is not UTF-8 becomes U+FFFD.
-	return dst
-}
-
-func appendCommon(dst []byte, text string) (_ []byte, ok bool) {
-	const chunkBytes = 4 << 10
-	for dst = slices.Grow(dst, len(text)); text != ""; {
-		chunk := text[:min(len(text), chunkBytes)]
-		text, dst = text[len(chunk):], slices.Grow(dst, 2*len(chunk))
-		room, n := dst[len(dst):cap(dst)], 0
+	const roomBytes = 512
+	var room [roomBytes + 8]byte
+	dst = append(slices.Grow(dst, len(text)+len(`""`)), '"')
+	for text != "" {
+		chunk, n := text[:min(len(text), roomBytes/len(`\u0000`))], uint(0)
 		for i := range len(chunk) {
-			c := chunk[i]
-			if escape := backslashed[c]; escape == 'u' {
-				return nil, false
-			} else if escape != 0 {
-				room[n], c = '\\', escape
-				n++
-			}
-			room[n] = c
-			n++
+			spelling := &spellings[chunk[i]]
+			*(*[8]byte)(room[n%roomBytes:]) = spelling.text // The modulus only spares a bounds check.
+			n += spelling.length
 		}
-		dst = dst[:len(dst)+n]
+		dst, text = append(dst, room[:n]...), text[len(chunk):]
 	}
-	return dst, true
+	return append(dst, '"')
 }

@@ -13,6 +13,7 @@ func FuzzAppendStringAgreesWithTheLibrary(f *testing.F) {
 		f.Add("a" + string([]byte{byte(c)}))
 	}
 	f.Add(strings.Repeat("\"é\n<\u2028\\", 3000))
+	f.Add(strings.Repeat("\x00", 3000))
 	f.Fuzz(func(t *testing.T, text string) {
 		want, _ := jsontext.AppendQuote([]byte("x"), text)
 		require.Equal(t, string(want), string(appendString([]byte("x"), text)))
