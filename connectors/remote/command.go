@@ -53,10 +53,7 @@ func (c command) connect(ctx context.Context, s *session) (wait func() error, er
 		_ = t.Close() // Its pipes are closed already.
 	}()
 
-	err = s.handshake(ctx, t, client.WithProtocolVersion(mcp.LATEST_LEGACY_PROTOCOL_VERSION))
-	if err != nil && !errors.Is(err, errGone) && ctx.Err() == nil {
-		err = s.handshake(ctx, t, client.WithDiscoverTimeout(-1))
-	}
+	err = s.handshake(ctx, t, client.WithDiscoverTimeout(-1), mcp.LATEST_LEGACY_PROTOCOL_VERSION)
 	if errors.Is(err, errGone) {
 		<-ctx.Done() // The process is ending, and its status and last words say more.
 	}

@@ -211,9 +211,17 @@ func (f *fake) serveStdio() {
 	time.Sleep(delay)
 	lines := bufio.NewScanner(os.Stdin)
 	lines.Buffer(nil, 8<<20)
+	usedIDs := map[string]bool{}
 	for lines.Scan() {
 		x := &exchange{raw: []byte(lines.Text()), send: func(line string) { fmt.Println(line) }, token: os.Getenv("FAKE_TOKEN"), owner: strconv.Itoa(os.Getpid())}
 		_ = json.Unmarshal(x.raw, &x.message)
+		if x.Method != "" && x.ID != nil {
+			if usedIDs[string(x.ID)] {
+				x.fail(-32600, "The id was used before")
+				continue
+			}
+			usedIDs[string(x.ID)] = true
+		}
 		if strings.Contains(lines.Text(), `"ask"`) {
 			go f.handle(x)
 		} else {

@@ -66,7 +66,11 @@ func newRig(t testing.TB, era string) *rig {
 	r := &rig{t: t, fake: &fake{dir: t.TempDir(), era: era}}
 	log, err := os.Create(filepath.Join(r.dir, "log"))
 	require.NoError(t, err)
-	t.Cleanup(func() { log.Close() })
+	t.Cleanup(func() {
+		if log.Close(); t.Failed() {
+			t.Logf("log:\n%s\nevents:\n%s", r.read("log"), r.read("events"))
+		}
+	})
 	r.opts = remote.Options{ID: "up", Logger: slog.New(slog.NewTextHandler(log, nil))}
 	r.host = mount.Options{NoPrefix: true, Logger: r.opts.Logger}
 	return r

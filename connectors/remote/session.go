@@ -153,19 +153,28 @@ func (s *session) await(ctx context.Context) error {
 	}
 }
 
-// handshake agrees on a protocol revision over t, and makes it the session's transport.
-func (s *session) handshake(ctx context.Context, t transport.BidirectionalInterface, era client.ClientOption) error {
+// handshake agrees on a protocol revision over t, and makes it the session's
+// transport. It offers each of the versions in turn, and then goes by era.
+func (s *session) handshake(ctx context.Context, t transport.BidirectionalInterface, era client.ClientOption, versions ...string) (err error) {
 	t.SetNotificationHandler(s.notified)
 	t.SetRequestHandler(answer)
 	if err := t.Start(s.ctx); err != nil {
 		return err
 	}
-	agreed, err := client.NewClient(t, era).Initialize(ctx, mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: clientInfo()}})
-	if err != nil {
-		return err
+	// A second client would repeat request ids, and the transport can lose the
+	// answer to a repeated one.
+	c := client.NewClient(t, era)
+	for _, version := range append(versions, "") {
+		var agreed *mcp.InitializeResult
+		agreed, err = c.Initialize(ctx, mcp.InitializeRequest{Params: mcp.InitializeParams{ProtocolVersion: version, ClientInfo: clientInfo()}})
+		if err == nil {
+			s.transport, s.version, s.capabilities = t, agreed.ProtocolVersion, agreed.Capabilities
+		}
+		if err == nil || errors.Is(err, errGone) || ctx.Err() != nil {
+			break
+		}
 	}
-	s.transport, s.version, s.capabilities = t, agreed.ProtocolVersion, agreed.Capabilities
-	return nil
+	return err
 }
 
 func clientInfo() mcp.Implementation {
