@@ -163,13 +163,13 @@ func (h *handler) compileWritten(part string, written []byte) ([]byte, validator
 		h.problems.addf(`%s: it is empty; write {"type":"object"} to accept any arguments`, part)
 		return nil, nil
 	}
-	portable, err := schema.Portable(written, h.reading)
+	portable, compiled, err := schema.Portable(written, h.reading)
 	h.refuse(part, err)
-	return portable, compileLazily(portable, h.reading)
+	return portable, func() (*schema.Schema, error) { return compiled, err }
 }
 
 // compileLazily keeps start-up quick and small: most tools of a large server
-// are never called, and the schema is known to compile.
+// are never called, and a generated schema is known to compile.
 func compileLazily(source []byte, opts schema.Options) validator {
 	return sync.OnceValues(func() (*schema.Schema, error) { return schema.Compile(source, opts) })
 }

@@ -84,7 +84,7 @@ func TestPortable(t *testing.T) {
 		`{"$ref":"#/$defs/a","$defs":{"a":` + field(`{"type":"string"}`) + `}}`: `{"$defs":{"a":` + field(`{"type":"string"}`) + `},` + field(`{"type":"string"}`)[1:],
 		`{"properties":{"v":{"$ref":"#"}}}`:                                     `{"properties":{"v":{"$ref":"#/$defs/shared"}},"$defs":{"shared":{"properties":{"v":{"$ref":"#/$defs/shared"}}}},"type":"object"}`,
 	} {
-		got, err := schema.Portable([]byte(source), schema.Options{})
+		got, _, err := schema.Portable([]byte(source), schema.Options{})
 		require.NoError(t, err)
 		assert.Equal(t, want, string(got))
 		compile(t, want)
@@ -95,13 +95,13 @@ func TestPortable(t *testing.T) {
 		`[]`:                "not an array",
 		`{"a":1,}`:          "not valid JSON",
 	} {
-		_, err := schema.Portable([]byte(source), schema.Options{})
+		_, _, err := schema.Portable([]byte(source), schema.Options{})
 		assert.ErrorContains(t, err, want)
 	}
 }
 
 func TestPortableKeepsReferencesWhole(t *testing.T) {
-	got, err := schema.Portable([]byte(`{"properties":{"a":{"type":["array","null"],"items":{"type":"integer"}},"b":{"$ref":"#/properties/a/items"}}}`), schema.Options{})
+	got, _, err := schema.Portable([]byte(`{"properties":{"a":{"type":["array","null"],"items":{"type":"integer"}},"b":{"$ref":"#/properties/a/items"}}}`), schema.Options{})
 	require.NoError(t, err)
 	assert.Equal(t, "b: expected an integer, got null", refused(t, compile(t, string(got)), `{"b":null}`, schema.Limits{NoRepair: true}).Message)
 }

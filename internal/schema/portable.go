@@ -24,19 +24,19 @@ const anyType = `[{"type":"string"},{"type":"number"},{"type":"boolean"},{"type"
 // A relayed schema is somebody else's, so only its root and its bare true and
 // false are rewritten: those can cost a client its whole list.
 //
-// It is an error if the root cannot be an object, or if [Compile] would refuse
-// the result.
-func Portable(schemaJSON []byte, o Options) ([]byte, error) {
+// It also returns the result as [Compile] would. It is an error if Compile would
+// refuse it, or if the root cannot be an object.
+func Portable(schemaJSON []byte, o Options) ([]byte, *Schema, error) {
 	d, parsed, err := readSchema(schemaJSON)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	written := d.encode()
 	d.dropNulls()
 	d.inlineRoot()
 	if string(d.get("type")) != `"object"` {
 		if d.has("type") && !slices.Contains(d.texts("type"), "object") {
-			return nil, errors.New(`its type must be "object", not ` + printable(string(d.get("type")), maxKeyBytes))
+			return nil, nil, errors.New(`its type must be "object", not ` + printable(string(d.get("type")), maxKeyBytes))
 		}
 		d.preserve()
 		d.set("type", []byte(`"object"`))
@@ -55,9 +55,15 @@ func Portable(schemaJSON []byte, o Options) ([]byte, error) {
 	d.rewrite(p.port)
 	portable := d.encode()
 	if bytes.Equal(portable, written) {
-		return portable, vetParsed(parsed)
+		err = vetParsed(parsed)
+	} else {
+		err = vet(portable)
 	}
-	return portable, vet(portable)
+	if err != nil {
+		return portable, nil, err
+	}
+	compiled, err := newSchema(portable, o)
+	return portable, compiled, err
 }
 
 // dropNulls removes what a Go server writes for a nil slice or map.

@@ -57,6 +57,11 @@ func Compile(schemaJSON []byte, o Options) (*Schema, error) {
 	if err := vet(schemaJSON); err != nil {
 		return nil, err
 	}
+	return newSchema(schemaJSON, o)
+}
+
+// newSchema takes a schema that vet has passed.
+func newSchema(schemaJSON []byte, o Options) (*Schema, error) {
 	s := &Schema{
 		arguments: &checkers{source: schemaJSON, relayed: o.Relayed},
 		results:   &checkers{source: schemaJSON, relayed: o.Relayed, results: true},
