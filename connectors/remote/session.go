@@ -169,8 +169,9 @@ func (s *session) handshake(ctx context.Context, t transport.BidirectionalInterf
 		agreed, err = c.Initialize(ctx, mcp.InitializeRequest{Params: mcp.InitializeParams{ProtocolVersion: version, ClientInfo: clientInfo()}})
 		if err == nil {
 			s.transport, s.version, s.capabilities = t, agreed.ProtocolVersion, agreed.Capabilities
+			return nil
 		}
-		if err == nil || errors.Is(err, errGone) || ctx.Err() != nil {
+		if errors.Is(err, errGone) || ctx.Err() != nil {
 			break
 		}
 	}
